@@ -1,0 +1,16 @@
+//! Runs YAML specs of CUDA's behaviour on a GPU or on a reference model.
+//!
+//! The command line and the spec language are the interface; this library exports only the entry point.
+//! Data goes one way through the modules, and each uses only those before it: `spec`, `plan`, `exec`, `cuda`,
+//! `model`, `run`, `report`, `cli`.
+
+mod cli;
+mod cuda;
+mod exec;
+mod model;
+mod plan;
+mod report;
+mod run;
+mod spec;
+
+pub use cli::main;

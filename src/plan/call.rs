@@ -1,0 +1,166 @@
+//! A call: one CUDA call, host write or comparison.
+
+use super::*;
+use crate::spec::words::{Advice, CaptureMode, MemoryFlag, PoolAttribute, PoolKind, Protection};
+
+/// Handles are live and regions are in bounds. Memory is of a kind that the call takes, unless the step names an error.
+#[derive(Clone, Debug)]
+pub enum Call {
+    /// Any allocation but a stream-ordered one. Without `fill`, a GPU's buffer is poisoned and the model's unwritten.
+    Alloc {
+        buffer: BufferId,
+        fill: Option<Data>,
+    },
+    /// The synchronous free that suits the buffer's kind; of any kind of buffer. The region is a whole buffer, unless
+    /// the step expects an error.
+    Free(Region),
+    Register {
+        region: Region,
+        flags: Vec<MemoryFlag>,
+    },
+    Unregister(Region),
+    /// The host writes host-visible memory.
+    Write {
+        to: Region,
+        data: Data,
+    },
+    /// The synchronous form of a `Copy`, `CopyBox` or `Memset`.
+    Blocking(Work),
+    /// `node` is set for a step with an `id` that lands in a capture: it names the node that the call adds.
+    Enqueue {
+        work: Work,
+        stream: StreamId,
+        node: Option<NodeId>,
+    },
+
+    CreateStream {
+        stream: StreamId,
+        blocking: bool,
+        priority: Option<i32>,
+    },
+    CreateEvent {
+        event: EventId,
+        timing: bool,
+        blocking_sync: bool,
+        interprocess: bool,
+    },
+    Sync(SyncTarget),
+    /// Never of the device.
+    Poll(SyncTarget),
+    Release(HoldId),
+    Destroy(Handle),
+
+    /// Where the advice takes no location, `to` is the device.
+    Advise {
+        region: Region,
+        advice: Advice,
+        set: bool,
+        to: Location,
+    },
+
+    CreatePool {
+        pool: PoolId,
+        kind: PoolKind,
+        max_size: Option<u64>,
+    },
+    /// Booleans are 0 and 1, and `unlimited` is `u64::MAX`.
+    Configure {
+        pool: PoolRef,
+        attribute: PoolAttribute,
+        value: u64,
+    },
+    Trim {
+        pool: PoolRef,
+        keep: u64,
+    },
+
+    CreatePhysical {
+        physical: PhysicalId,
+        size: u64,
+    },
+    /// The region is of a virtual buffer, which `Alloc` reserves and `Free` gives back.
+    Map {
+        region: Region,
+        physical: PhysicalId,
+        offset: u64,
+    },
+    SetAccess {
+        region: Region,
+        protection: Protection,
+    },
+    Unmap(Region),
+
+    /// Each condition is reset to its default at every launch. If adding a node fails, that is the call's result and
+    /// no graph is left.
+    CreateGraph {
+        graph: GraphId,
+        conditions: Vec<(ConditionId, u32)>,
+        nodes: Vec<Node>,
+    },
+    /// The clone's nodes answer to the original's [`NodeId`]s.
+    CloneGraph {
+        clone: GraphId,
+        of: GraphId,
+    },
+    BeginCapture {
+        stream: StreamId,
+        mode: CaptureMode,
+    },
+    EndCapture {
+        stream: StreamId,
+        graph: GraphId,
+    },
+    /// Sets the calling thread's mode.
+    SetCaptureMode(CaptureMode),
+    Instantiate {
+        exec: ExecId,
+        graph: GraphId,
+        auto_free: bool,
+    },
+    Update(Box<Update>),
+
+    /// `want` is absent if the step only expects an error.
+    Expect {
+        query: Query,
+        want: Option<Want>,
+    },
+    /// Never in an instance: perturbation adds it.
+    Disturb(Disturbance),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncTarget {
+    Stream(StreamId),
+    Event(EventId),
+    Device,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handle {
+    /// A built-in stream or the default pool only if the step expects an error.
+    Stream(StreamId),
+    Event(EventId),
+    Pool(PoolId),
+    Physical(PhysicalId),
+    Graph(GraphId),
+    Exec(ExecId),
+}
+
+/// A node belongs to the graph, or to the live graph that the executable was instantiated from; it may be in a body.
+/// `to` is a copy, memset, kernel, delay, callback, record, wait or child.
+#[derive(Clone, Debug)]
+pub enum Update {
+    ExecNode { exec: ExecId, node: NodeId, to: Work },
+    GraphNode { graph: GraphId, node: NodeId, to: Work },
+    Enable { exec: ExecId, node: NodeId, enabled: bool },
+    Whole { exec: ExecId, graph: GraphId },
+}
+
+/// Changes timing and never ordering, so the model ignores it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disturbance {
+    /// A delay kernel, through the driver API, on the stream that this id means for the step's thread and `ptds`.
+    Delay { stream: StreamId, nanoseconds: u64 },
+    /// Starts a copy of up to 64 MiB between the harness's own pinned and device memory, on a private stream.
+    CopyLoad { upload: bool, bytes: u64 },
+}

@@ -1,0 +1,154 @@
+//! Expectations: what is asked, what comes back and what is wanted.
+
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::{Data, EventId, ExecId, GraphId, Location, NodeId, PoolId, Region, StreamId};
+use crate::spec::ErrorCode;
+use crate::spec::words::{CaptureStatus, ElementType, MemoryFlag, PointerKind, PoolAttribute, Protection};
+
+/// A look from the host, which orders nothing. Each says which [`Answer`] it gets.
+#[derive(Clone, Debug)]
+pub enum Query {
+    /// `Compared`. The sizes agree, and are a multiple of the element's. Floats compare by bits without a tolerance.
+    Contents { region: Region, equals: Expected, element: ElementType, tolerance: Option<f64> },
+    /// `Flag`: `not_ready` is false, not an error.
+    StreamIdle(StreamId),
+    /// `Flag`, likewise.
+    EventDone(EventId),
+    /// `Number`.
+    StreamPriority(StreamId),
+    /// `Flag`.
+    StreamBlocking(StreamId),
+    /// `PointerKind`.
+    PointerKind(Region),
+    /// `Flags`: those of `portable`, `mapped` and `write_combined` that CUDA reports for pinned memory.
+    HostFlags(Region),
+    /// `Protection`, of virtual memory.
+    Access(Region),
+    /// `Number`: the pitch that CUDA chose for a pitched buffer.
+    Pitch(Region),
+    /// `Addresses`, of each region's first byte. No CUDA call.
+    Addresses(Vec<Region>),
+    /// `Number`, in nanoseconds; negative if `end` came first.
+    Elapsed { start: EventId, end: EventId },
+    /// `Flag` for `ReadMostly`, else `Location`.
+    Range { region: Region, attribute: RangeAttribute },
+    /// `Number`; booleans are 0 and 1.
+    Pool { pool: PoolRef, attribute: PoolAttribute },
+    /// `Number`: bytes since the instance began.
+    AddressSpaceGrowth,
+    /// `Capture`.
+    Capture(StreamId),
+    /// `Number`.
+    GraphNodes(GraphId),
+    /// `Number`.
+    GraphEdges(GraphId),
+    /// `Number`: nodes that follow no other.
+    GraphRoots(GraphId),
+    /// `Text`: the verbose debug print.
+    GraphDot(GraphId),
+    /// `Flag`.
+    NodeEnabled { exec: ExecId, node: NodeId },
+    /// `Error`; the call itself succeeds.
+    LastError { clear: bool },
+}
+
+#[derive(Clone, Debug)]
+pub enum Expected {
+    Data(Data),
+    Buffer(Region),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RangeAttribute {
+    LastPrefetch,
+    PreferredLocation,
+    ReadMostly,
+    /// The device if it is among those listed, else the host if that is, else none.
+    AccessedBy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PoolRef {
+    Pool(PoolId),
+    GraphMemory,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// The call was not a query.
+    Done,
+    Compared(Option<Difference>),
+    Flag(bool),
+    Number(i128),
+    /// `Numa` only where CUDA reports a NUMA node as the location's type.
+    Location(Option<Location>),
+    PointerKind(PointerKind),
+    Flags(Vec<MemoryFlag>),
+    Protection(Protection),
+    Capture(CaptureStatus),
+    Addresses(Vec<u64>),
+    Text(String),
+    Error(ErrorCode),
+}
+
+/// How two buffers differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// Of the first wrong element, from the start of the region.
+    pub offset: u64,
+    /// That element's bits.
+    pub actual: u64,
+    pub expected: u64,
+    /// In the whole region.
+    pub wrong_bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Want {
+    /// Contents want `Compared(None)`.
+    Exactly(Answer),
+    /// Inclusive. An open end is `i128::MIN` or `i128::MAX`.
+    Between {
+        least: i128,
+        most: i128,
+        unit: Unit,
+    },
+    /// At least these flags.
+    HasFlags(Vec<MemoryFlag>),
+    Matches(Arc<Regex>),
+    AlignedTo(u64),
+    /// No two of the regions, which have these sizes, touch the same page.
+    DistinctPages {
+        sizes: Vec<u64>,
+        page_size: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Count,
+    Bytes,
+    Nanoseconds,
+}
+
+impl Want {
+    pub fn is_met_by(&self, answer: &Answer) -> bool {
+        match (self, answer) {
+            (Self::Exactly(wanted), _) => wanted == answer,
+            (Self::Between { least, most, .. }, Answer::Number(number)) => (least..=most).contains(&number),
+            (Self::HasFlags(wanted), Answer::Flags(flags)) => wanted.iter().all(|flag| flags.contains(flag)),
+            (Self::Matches(pattern), Answer::Text(text)) => pattern.is_match(text),
+            (Self::AlignedTo(alignment), Answer::Addresses(all)) => all.iter().all(|at| at.is_multiple_of(*alignment)),
+            (Self::DistinctPages { sizes, page_size }, Answer::Addresses(addresses)) => {
+                let first_and_last = |(at, size): (&u64, &u64)| (at / page_size, (at + size.max(&1) - 1) / page_size);
+                let mut pages: Vec<_> = addresses.iter().zip(sizes).map(first_and_last).collect();
+                pages.sort_unstable();
+                pages.windows(2).all(|pair| pair[0].1 < pair[1].0)
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What steps refer to. Each id is an index, given out once per instance: a name that is bound again gets a new one.
+
+use std::fmt;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub usize);
+    )+};
+}
+
+ids! {
+    BufferId,
+    StreamId,
+    EventId,
+    PoolId,
+    /// Physical memory from `create`.
+    PhysicalId,
+    GraphId,
+    ExecId,
+    ConditionId,
+    /// Unique in the instance, whichever graph, body or capture the node is in.
+    NodeId,
+    /// One `hold` step.
+    HoldId,
+    KernelId,
+    ThreadId,
+}
+
+impl BufferId {
+    /// The built-in `nullptr`: device memory of size 0 at address 0, never allocated.
+    pub const NULL: Self = Self(0);
+}
+
+impl StreamId {
+    /// Handle 0.
+    pub const DEFAULT: Self = Self(0);
+    pub const LEGACY: Self = Self(1);
+    pub const PER_THREAD: Self = Self(2);
+}
+
+impl PoolId {
+    pub const DEFAULT: Self = Self(0);
+}
+
+impl ThreadId {
+    pub const MAIN: Self = Self(0);
+}
+
+/// Bytes of a buffer. Pitched buffers and arrays count as their rows packed tightly, and only ever appear whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region {
+    pub buffer: BufferId,
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl Region {
+    pub fn end(self) -> u64 {
+        self.offset + self.size
+    }
+
+    /// The first `size` bytes.
+    pub fn first(self, size: u64) -> Self {
+        Self { size, ..self }
+    }
+}
+
+/// An extent, or an origin.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    pub bytes: u64,
+    pub rows: u64,
+    pub slices: u64,
+}
+
+impl Extent {
+    pub fn volume(self) -> u64 {
+        self.bytes.saturating_mul(self.rows).saturating_mul(self.slices)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Host,
+    Device,
+    Numa(u32),
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => f.write_str("host"),
+            Self::Device => f.write_str("device"),
+            Self::Numa(node) => write!(f, "{{numa: {node}}}"),
+        }
+    }
+}

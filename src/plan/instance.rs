@@ -1,0 +1,125 @@
+//! A case with every axis, expression and name settled: plain data, ready for any device.
+
+use std::sync::Arc;
+
+use super::{BufferId, Call, Extent, PoolId, Region, ThreadId};
+use crate::spec::words::{Api, Cuda, KernelLanguage, MemoryFlag, MemoryKind};
+use crate::spec::{ErrorCode, Source, Span};
+
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub source: Arc<Source>,
+    pub api: Api,
+    pub cuda: Cuda,
+    pub ptds: bool,
+    pub page_size: u64,
+    /// The cap that the spec sets on the process's address space.
+    pub address_space: Option<u64>,
+    pub env: Vec<(String, String)>,
+    /// It asks to be isolated, or it reads or changes state that belongs to the whole process.
+    pub needs_fresh_process: bool,
+    /// By [`BufferId`], starting with `nullptr`.
+    pub buffers: Vec<Buffer>,
+    /// By `KernelId`: those of the file's own kernels that the steps launch.
+    pub kernels: Vec<Arc<Kernel>>,
+    pub names: Names,
+    pub steps: Vec<Step>,
+}
+
+impl Instance {
+    pub fn buffer(&self, id: BufferId) -> &Buffer {
+        &self.buffers[id.0]
+    }
+
+    pub fn whole(&self, buffer: BufferId) -> Region {
+        Region { buffer, offset: 0, size: self.buffer(buffer).size }
+    }
+
+    /// A region for a message: `` `dev` ``, or ``bytes 16..32 of `dev` ``.
+    pub fn describe(&self, region: Region) -> String {
+        let name = &self.buffer(region.buffer).name;
+        if region == self.whole(region.buffer) {
+            format!("`{name}`")
+        } else {
+            format!("bytes {}..{} of `{name}`", region.offset, region.end())
+        }
+    }
+
+    pub fn uses_managed_memory(&self) -> bool {
+        self.buffers.iter().any(|buffer| buffer.kind == MemoryKind::Managed)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: Arc<str>,
+    /// For stream-ordered and graph memory, the pool's kind.
+    pub kind: MemoryKind,
+    /// For pitched buffers and arrays, the volume of `extent`.
+    pub size: u64,
+    /// Pitched buffers and arrays have one. An array of one slice is a 2D array.
+    pub extent: Option<Extent>,
+    /// A power of two that the address is a multiple of. Except for virtual memory, the harness provides it by
+    /// allocating that much more and starting further in; the whole buffer is freed by its real address.
+    pub align: Option<u64>,
+    pub flags: Vec<MemoryFlag>,
+    /// Set for stream-ordered and graph memory.
+    pub pool: Option<PoolId>,
+    /// The step that allocates it.
+    pub span: Span,
+}
+
+/// One of a file's own kernels.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Kernel {
+    /// The entry's name.
+    pub name: String,
+    pub language: KernelLanguage,
+    pub code: String,
+    /// Where each line of `code` stands in the spec; never empty.
+    pub lines: Vec<Span>,
+}
+
+/// The name of every handle, by its id, built-in ones included. The lengths are the counts of handles.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    pub streams: Vec<Arc<str>>,
+    pub events: Vec<Arc<str>>,
+    pub pools: Vec<Arc<str>>,
+    pub physicals: Vec<Arc<str>>,
+    pub graphs: Vec<Arc<str>>,
+    pub execs: Vec<Arc<str>>,
+    pub conditions: Vec<Arc<str>>,
+    pub threads: Vec<Arc<str>>,
+}
+
+/// Where a step or a graph node was written.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    /// The operation's key.
+    pub span: Span,
+    /// The step's `id`.
+    pub id: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// Its place in [`Instance::steps`]. A call that a wrapper adds has the index of the step that it goes with.
+    pub index: usize,
+    pub origin: Origin,
+    pub thread: ThreadId,
+    pub call: Call,
+    /// The results that the step accepts, which may include [`ErrorCode::NONE`]. Empty means success only.
+    pub errors: Vec<ErrorCode>,
+}
+
+impl Step {
+    pub fn accepts(&self, result: ErrorCode) -> bool {
+        if self.errors.is_empty() { result == ErrorCode::NONE } else { self.errors.contains(&result) }
+    }
+
+    /// The same place and thread, with another call that must succeed.
+    pub fn with_call(&self, call: Call) -> Self {
+        Self { index: self.index, origin: self.origin.clone(), thread: self.thread, call, errors: vec![] }
+    }
+}

@@ -1,0 +1,202 @@
+//! Work: what streams, captures and graph nodes have in common.
+
+use super::{
+    BufferId, ConditionId, Data, EventId, ExecId, Extent, GraphId, HoldId, KernelId, Location, NodeId, Origin, Region,
+};
+use crate::spec::words::{Attachment, ElementType, WaitUntil};
+
+#[derive(Clone, Debug)]
+pub enum Work {
+    /// The two regions have the same size.
+    Copy {
+        from: Region,
+        to: Region,
+        route: Route,
+    },
+    CopyBox(Box<BoxCopy>),
+    /// Pairs of source and destination, the same size. Sources are read in stream order.
+    CopyBatch(Vec<(Region, Region)>),
+    Memset(Box<Memset>),
+    Kernel(Launch),
+    /// A kernel that runs for at least this long.
+    Delay {
+        nanoseconds: u64,
+    },
+    /// A kernel that runs until [`super::Call::Release`].
+    Hold(HoldId),
+    /// A host function that writes `data`.
+    Callback {
+        to: Region,
+        data: Data,
+    },
+    Record {
+        event: EventId,
+        external: bool,
+    },
+    Wait {
+        event: EventId,
+        external: bool,
+    },
+    /// From the buffer's pool, or as a graph's allocation.
+    Alloc(BufferId),
+    /// The region is a whole buffer, unless the step expects an error.
+    Free(Region),
+    Prefetch {
+        region: Region,
+        to: Location,
+    },
+    PrefetchBatch(Vec<(Region, Location)>),
+    /// `discard` is a batch of one. Either every entry has a location to prefetch to, or none has.
+    Discard(Vec<(Region, Option<Location>)>),
+    Attach {
+        region: Region,
+        to: Attachment,
+    },
+    /// The region is 4 or 8 bytes, aligned.
+    WriteValue {
+        to: Region,
+        value: u64,
+    },
+    WaitValue {
+        on: Region,
+        value: u64,
+        until: WaitUntil,
+    },
+    LaunchGraph(ExecId),
+    UploadGraph(ExecId),
+
+    // The rest occur only as graph nodes.
+    Empty,
+    /// A copy of the graph as it is now or, if `moved`, the graph itself, which its name then no longer holds.
+    Child {
+        graph: GraphId,
+        moved: bool,
+    },
+    /// `if` has one or two bodies, `while` one, `switch` one a branch.
+    Conditional {
+        kind: Conditional,
+        condition: ConditionId,
+        bodies: Vec<Vec<Node>>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conditional {
+    If,
+    While,
+    Switch,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub id: NodeId,
+    pub origin: Origin,
+    /// Nodes earlier in the same list, each once.
+    pub after: Vec<NodeId>,
+    pub work: Work,
+}
+
+/// Which family of calls a copy goes through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The call names the direction, from the buffers' kinds; with managed memory on either side it is `Unified`.
+    Directed,
+    /// CUDA infers the direction from the addresses: `cudaMemcpyDefault`, `cuMemcpy`, `CU_MEMORYTYPE_UNIFIED`.
+    Unified,
+    /// The peer call, with this device on both sides. Never for 2D copies.
+    Peer,
+}
+
+/// One side of a 2D or 3D copy, or the target of a memset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Surface {
+    /// The buffer or view; `origin` counts from its start.
+    pub region: Region,
+    pub origin: Extent,
+    /// Bytes from one row to the next. For a pitched buffer or an array this is its width, and CUDA's own layout
+    /// applies on a GPU; a pitched buffer with any other value here gets that value as written.
+    pub pitch: u64,
+    /// Rows from one slice to the next.
+    pub rows: u64,
+}
+
+impl Surface {
+    /// A linear region as a single row.
+    pub fn row(region: Region) -> Self {
+        Self { region, origin: Extent::default(), pitch: region.size, rows: 1 }
+    }
+
+    /// The offset in the buffer of the first byte of a row of the box.
+    pub fn offset_of(&self, row: u64, slice: u64) -> u64 {
+        let rows_before = (self.origin.slices + slice) * self.rows + self.origin.rows + row;
+        self.region.offset + rows_before * self.pitch + self.origin.bytes
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BoxCopy {
+    pub from: Surface,
+    pub to: Surface,
+    pub extent: Extent,
+    /// Whether it is the 3D call, whatever the extent.
+    pub three_d: bool,
+    pub route: Route,
+}
+
+#[derive(Clone, Debug)]
+pub struct Memset {
+    /// Its origin is always zero.
+    pub to: Surface,
+    pub extent: Extent,
+    /// 1, 2 or 3: which call it is. The driver has no 3D memset, and takes one 2D call a slice unless the slices adjoin.
+    pub dimensions: u8,
+    /// `U8`, `U16` or `U32`; `extent.bytes` is a multiple of its size.
+    pub element: ElementType,
+    pub value: u32,
+}
+
+/// Built-in kernels work on aligned u32 elements of memory that the GPU can reach.
+#[derive(Clone, Debug)]
+pub enum Launch {
+    Fill {
+        buffer: Region,
+        value: u32,
+    },
+    /// Wraps on overflow.
+    Add {
+        buffer: Region,
+        value: u32,
+    },
+    /// The two regions have the same size, and do not overlap.
+    Copy {
+        from: Region,
+        to: Region,
+    },
+    SetCondition {
+        condition: ConditionId,
+        value: u32,
+    },
+    /// `counter` is one element.
+    CountDown {
+        condition: ConditionId,
+        counter: Region,
+    },
+    Own {
+        kernel: KernelId,
+        grid: [u32; 3],
+        block: [u32; 3],
+        args: Vec<Argument>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    In(Region),
+    Out(Region),
+    InOut(Region),
+    /// The low bytes of `bits`.
+    Scalar {
+        element: ElementType,
+        bits: u64,
+    },
+}

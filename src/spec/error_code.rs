@@ -1,0 +1,56 @@
+//! The result of a CUDA call, by the same name on both APIs.
+
+use std::fmt;
+
+use super::error_names::ERROR_NAMES;
+
+/// A `CUresult` or a `cudaError_t`: the two share their numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ErrorCode(pub u32);
+
+impl ErrorCode {
+    pub const NONE: Self = Self(0);
+    pub const INVALID_VALUE: Self = Self(1);
+    pub const OUT_OF_MEMORY: Self = Self(2);
+    pub const INVALID_PITCH_VALUE: Self = Self(12);
+    pub const INVALID_HANDLE: Self = Self(400);
+    pub const ILLEGAL_STATE: Self = Self(401);
+    pub const NOT_READY: Self = Self(600);
+    pub const HOST_MEMORY_ALREADY_REGISTERED: Self = Self(712);
+    pub const HOST_MEMORY_NOT_REGISTERED: Self = Self(713);
+    pub const NOT_PERMITTED: Self = Self(800);
+    pub const NOT_SUPPORTED: Self = Self(801);
+    pub const STREAM_CAPTURE_UNSUPPORTED: Self = Self(900);
+    pub const STREAM_CAPTURE_INVALIDATED: Self = Self(901);
+    pub const STREAM_CAPTURE_MERGE: Self = Self(902);
+    pub const STREAM_CAPTURE_UNMATCHED: Self = Self(903);
+    pub const STREAM_CAPTURE_UNJOINED: Self = Self(904);
+    pub const STREAM_CAPTURE_ISOLATION: Self = Self(905);
+    pub const STREAM_CAPTURE_IMPLICIT: Self = Self(906);
+    pub const CAPTURED_EVENT: Self = Self(907);
+    pub const STREAM_CAPTURE_WRONG_THREAD: Self = Self(908);
+    pub const GRAPH_EXEC_UPDATE_FAILURE: Self = Self(910);
+
+    /// Reads `out_of_memory`, `CUDA_ERROR_OUT_OF_MEMORY` and `cudaErrorMemoryAllocation` alike.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let letters = |text: &'static str| text.bytes().filter(|&byte| byte != b'_').map(|b| b.to_ascii_lowercase());
+        let squashed = name.replace('_', "").to_ascii_lowercase();
+        let bare = squashed.strip_prefix("cudaerror").or(squashed.strip_prefix("cuda")).unwrap_or(&squashed);
+        let ours = ERROR_NAMES.iter().find(|(_, name, _)| letters(name).eq(bare.bytes()));
+        let found = ours.or_else(|| ERROR_NAMES.iter().find(|(_, _, runtime)| letters(runtime).eq(bare.bytes())));
+        found.filter(|_| !bare.is_empty()).map(|&(code, ..)| Self(code))
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        ERROR_NAMES.iter().map(|&(_, name, _)| name)
+    }
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match ERROR_NAMES.iter().find(|&&(code, ..)| code == self.0) {
+            Some((_, name, _)) => f.write_str(name),
+            None => write!(f, "error {}", self.0),
+        }
+    }
+}
