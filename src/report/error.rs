@@ -1,0 +1,49 @@
+//! What can go wrong with reports.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::run::{Backend, RESULTS_VERSION};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReportError {
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+
+    #[error("{} is not a results.json from cuspec: {why}", path.display())]
+    NotResults { path: PathBuf, why: String },
+
+    #[error(
+        "{} is in results format {version}, from cuspec {cuspec}; this cuspec reads format {RESULTS_VERSION}: upgrade it",
+        path.display()
+    )]
+    Newer { path: PathBuf, version: u64, cuspec: String },
+
+    #[error("there are no shards to merge")]
+    NoShards,
+
+    #[error("cannot merge mixed backends: some shards ran on the gpu and some on the model")]
+    MixedBackends,
+
+    #[error("cannot merge shards of different runs: they differ in {what} ({first} and {second})")]
+    DifferentRuns { what: &'static str, first: String, second: String },
+
+    #[error("cannot merge overlapping shards: shard {index}/{count} is given twice")]
+    RepeatedShard { index: u32, count: u32 },
+
+    #[error("cannot merge overlapping shards: shards {first} and {second} both hold {id}")]
+    Overlap { id: String, first: u32, second: u32 },
+
+    #[error("cannot merge with shards missing: {0}")]
+    MissingShards(String),
+
+    #[error("the baseline is from the {baseline} backend, and says nothing about a run on the {run} backend")]
+    BaselineBackend { baseline: Backend, run: Backend },
+}
+
+impl ReportError {
+    /// For `map_err`.
+    pub(super) fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.into(), cause }
+    }
+}

@@ -1,0 +1,66 @@
+//! `results.json`, written and read.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::run::{RESULTS_VERSION, Results};
+
+use super::ReportError;
+use super::folder::{Run, Sink};
+use super::text::one_line;
+
+pub const FILE_NAME: &str = "results.json";
+
+/// Writes a record a line, so that `grep` and `diff` work on the file.
+pub fn write(sink: &mut Sink, Run { results, records }: Run) -> io::Result<()> {
+    let Results { cuspec, platform, settings, .. } = results;
+    let head = Results {
+        cuspec: cuspec.clone(),
+        platform: platform.clone(),
+        settings: settings.clone(),
+        records: vec![],
+        ..*results
+    };
+    // The records are the last field: leave their list open.
+    sink.write_all(serde_json::to_string(&head)?.trim_end_matches([']', '}']).as_bytes())?;
+    for (index, (_, record)) in records.iter().enumerate() {
+        sink.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut *sink, record)?;
+    }
+    sink.write_all(b"\n]}\n")
+}
+
+/// What every version of the format has.
+#[derive(Deserialize)]
+struct Stamp {
+    version: u64,
+    cuspec: String,
+}
+
+/// Reads a `results.json`, or the one in a folder.
+pub fn read(path: &Path) -> Result<Results, ReportError> {
+    let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+    let bytes = std::fs::read(&path).map_err(ReportError::io("read", &path))?;
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let why = match serde_json::from_slice::<Results>(bytes) {
+        Ok(results) if results.version != RESULTS_VERSION => format!("there is no format {}", results.version),
+        Ok(results) => match results.settings.shard {
+            Some(shard) if !(1..=shard.count).contains(&shard.index) => {
+                format!("there is no shard {}/{}", shard.index, shard.count)
+            }
+            _ => return Ok(results),
+        },
+        Err(_) if bytes.trim_ascii().is_empty() => "it is empty".to_owned(),
+        Err(_) if !bytes.trim_ascii().starts_with(b"{") => "it is not a JSON object".to_owned(),
+        Err(error) if error.is_eof() => "it is cut short".to_owned(),
+        Err(error) => one_line(&error.to_string()).into_owned(),
+    };
+    Err(match serde_json::from_slice(bytes) {
+        Ok(Stamp { version, cuspec }) if version > RESULTS_VERSION.into() => {
+            ReportError::Newer { path, version, cuspec: one_line(&cuspec).into_owned() }
+        }
+        _ => ReportError::NotResults { path, why },
+    })
+}

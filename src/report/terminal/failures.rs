@@ -1,0 +1,83 @@
+//! Failures as they arrive, folded so that one fault in a large matrix does not fill the screen.
+
+use std::collections::HashMap;
+
+use crate::report::record::{Id, explanation, remarks, split_rerun};
+use crate::report::text::{one_line, printable};
+use crate::run::{Record, Status};
+use crate::spec::words::VerdictKind;
+
+use super::{BLUE, BOLD, DIM, RED};
+
+/// How many different diagnostics are shown in full for one step of one case. Later ones get their message alone.
+const MOST_IN_FULL: usize = 3;
+
+#[derive(Default)]
+pub struct Failures {
+    count: usize,
+    /// By file and case, line and verdict.
+    shown: HashMap<(String, u32, VerdictKind), Vec<Shown>>,
+    /// The number of the failure that the latest entry showed in full, or referred to.
+    latest: Option<usize>,
+    after_diagnostic: bool,
+}
+
+struct Shown {
+    number: usize,
+    name: String,
+    diagnostic: String,
+}
+
+impl Failures {
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn describe(&mut self, record: &Record, status: Status) -> String {
+        self.count += 1;
+        let id = Id::of(record);
+        let explanation = explanation(record);
+        let (diagnostic, _) = split_rerun(&explanation);
+        let heading = format!("{RED}FAIL{RED:#} {BOLD}{}{BOLD:#}", one_line(&record.id));
+        let shown = self.shown.entry((format!("{}::{}", id.stem, id.case()), record.line, record.verdict)).or_default();
+        let same = shown.iter().find(|earlier| earlier.diagnostic == diagnostic);
+        if same.is_none() && shown.len() < MOST_IN_FULL {
+            shown.push(Shown { number: self.count, name: id.name.to_owned(), diagnostic: diagnostic.to_owned() });
+            (self.latest, self.after_diagnostic) = (Some(self.count), true);
+            let remark = |remark: &String| format!("   {BLUE}={BLUE:#} note: {}\n", one_line(remark));
+            let remarks: String = remarks(record, status).iter().map(remark).collect();
+            return format!("\n{heading}\n{}{remarks}", coloured(&printable(&explanation)));
+        }
+        let brief = match same {
+            Some(same) if self.latest == Some(same.number) => "as above".to_owned(),
+            Some(same) => format!("as {} above", same.name),
+            None => format!("{}: {}", record.verdict, record.message),
+        };
+        self.latest = same.map(|same| same.number);
+        let gap = if std::mem::take(&mut self.after_diagnostic) { "\n" } else { "" };
+        format!("{gap}{heading} {DIM}({}){DIM:#}\n", one_line(&brief))
+    }
+}
+
+/// Colours a rendered diagnostic: its title, its margin, and the marks under the source.
+fn coloured(diagnostic: &str) -> String {
+    let mut lines = diagnostic.lines();
+    let title = lines.next().unwrap_or_default();
+    let mut text = match title.split_once(':') {
+        Some((verdict, message)) => format!("{RED}{verdict}{RED:#}{BOLD}:{message}{BOLD:#}\n"),
+        None => format!("{title}\n"),
+    };
+    for line in lines {
+        let after_number = line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit());
+        let rest = ["|", "=", "-->"].iter().find_map(|edge| after_number.strip_prefix(edge)).unwrap_or(line);
+        let margin = &line[..line.len() - rest.len()];
+        text += &match margin.trim() {
+            "|" if rest.trim_start_matches([' ', '|', '-']).starts_with('^') => {
+                format!("{BLUE}{margin}{RED}{rest}{RED:#}\n")
+            }
+            "|" => format!("{BLUE}{line}{BLUE:#}\n"),
+            _ => format!("{BLUE}{margin}{BLUE:#}{rest}\n"),
+        };
+    }
+    text
+}
