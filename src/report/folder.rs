@@ -10,8 +10,9 @@ use tempfile::NamedTempFile;
 
 use crate::run::{Record, Results};
 
+use super::overview::Overview;
 use super::record::{Id, in_report_order};
-use super::{ReportError, json, junit};
+use super::{ReportError, html, json, junit, markdown};
 
 /// What each report is written from.
 #[derive(Clone, Copy)]
@@ -19,6 +20,7 @@ pub struct Run<'a> {
     pub results: &'a Results,
     /// The records of `results`, in report order.
     pub records: &'a [(Id<'a>, &'a Record)],
+    pub overview: &'a Overview<'a>,
 }
 
 /// Buffers in front of the `dyn`, so that the many small writes of a serialiser are direct calls.
@@ -26,7 +28,12 @@ pub type Sink<'a> = BufWriter<&'a mut dyn Write>;
 
 type Writer = fn(&mut Sink, Run) -> io::Result<()>;
 
-const REPORTS: [(&str, Writer); 2] = [("junit.xml", junit::write), (json::FILE_NAME, json::write)];
+const REPORTS: [(&str, Writer); 4] = [
+    ("junit.xml", junit::write),
+    (json::FILE_NAME, json::write),
+    ("report.html", html::write),
+    ("summary.md", markdown::write),
+];
 
 const DRAFT_PREFIX: &str = ".cuspec-";
 const DRAFT_SUFFIX: &str = ".part";
@@ -52,7 +59,7 @@ pub fn clear(out: &Path) -> Result<(), ReportError> {
 /// Writes every report, each whole or not at all. One that fails does not stop the others.
 pub fn write(out: &Path, results: &Results) -> Result<(), ReportError> {
     make(out)?;
-    let run = Run { results, records: &in_report_order(&results.records) };
+    let run = Run { results, records: &in_report_order(&results.records), overview: &Overview::of(results) };
     let write_one = |(name, writer): (&str, Writer)| {
         let path = out.join(name);
         write_whole(out, &path, writer, run).map_err(ReportError::io("write", path))

@@ -14,7 +14,7 @@ use super::text::one_line;
 pub const FILE_NAME: &str = "results.json";
 
 /// Writes a record a line, so that `grep` and `diff` work on the file.
-pub fn write(sink: &mut Sink, Run { results, records }: Run) -> io::Result<()> {
+pub fn write(sink: &mut Sink, Run { results, records, .. }: Run) -> io::Result<()> {
     let Results { cuspec, platform, settings, .. } = results;
     let head = Results {
         cuspec: cuspec.clone(),

@@ -18,12 +18,11 @@ use super::text::{one_line, printable};
 
 const BATCH: usize = 256;
 
-pub fn write(sink: &mut Sink, run: Run) -> io::Result<()> {
-    let Run { results, records } = run;
+pub fn write(sink: &mut Sink, Run { results, records, overview }: Run) -> io::Result<()> {
     let mut junit = Junit { xml: Writer::new(sink), results, properties: properties(results) };
     junit.line(Event::Decl(BytesDecl::new("1.0", Some("utf-8"), None)))?;
     let name = format!("cuspec, {}", platform::backend(&results.platform, false));
-    junit.line(Event::Start(totals("testsuites", &name, Counts::of(results, &results.records), results.seconds)))?;
+    junit.line(Event::Start(totals("testsuites", &name, overview.counts, results.seconds)))?;
     for file in records.chunk_by(|(a, _), (b, _)| a.stem == b.stem) {
         junit.suite(file)?;
     }

@@ -4,13 +4,18 @@ mod baseline;
 mod error;
 pub mod export;
 mod folder;
+mod html;
 mod json;
 mod junit;
+mod markdown;
 mod merge;
 mod overview;
+mod page;
 mod platform;
 mod record;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use baseline::apply_baseline;

@@ -40,6 +40,7 @@ impl std::fmt::Display for Counts {
 }
 
 /// The instances that were skipped for one reason.
+#[derive(serde::Serialize)]
 pub struct Skips<'a> {
     pub verdict: VerdictKind,
     pub reason: &'a str,

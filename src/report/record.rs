@@ -92,7 +92,7 @@ pub fn catcher(caught_by: CaughtBy) -> &'static str {
 }
 
 /// Such as ``control `no-wait`: caught by the GPU in 2 attempts (mismatch: ...)``.
-pub fn describe_control(control: &ControlResult) -> String {
+fn describe_control(control: &ControlResult) -> String {
     let mut text = format!("control `{}`: {}", control.name, catcher(control.caught_by));
     if control.attempts > 0 && control.caught_by != CaughtBy::Model {
         text += &format!(" in {}", counted(control.attempts as usize, "attempt"));
@@ -105,8 +105,12 @@ pub fn describe_control(control: &ControlResult) -> String {
 
 /// What a verdict alone does not tell, a line each.
 pub fn remarks(record: &Record, status: Status) -> Vec<String> {
-    let mut lines: Vec<String> = record.controls.iter().map(describe_control).collect();
-    lines.extend(record.repeats.map(failure_rate));
+    record.controls.iter().map(describe_control).chain(caveats(record, status)).collect()
+}
+
+/// The remarks that are not about controls.
+pub fn caveats(record: &Record, status: Status) -> Vec<String> {
+    let mut lines = Vec::from_iter(record.repeats.map(failure_rate));
     if record.emulated {
         lines.push("the page size is emulated".into());
     }

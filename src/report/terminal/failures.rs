@@ -15,8 +15,8 @@ const MOST_IN_FULL: usize = 3;
 #[derive(Default)]
 pub struct Failures {
     count: usize,
-    /// By file and case, line and verdict.
-    shown: HashMap<(String, u32, VerdictKind), Vec<Shown>>,
+    /// By case and line, and by verdict.
+    shown: HashMap<((String, u32), VerdictKind), Vec<Shown>>,
     /// The number of the failure that the latest entry showed in full, or referred to.
     latest: Option<usize>,
     after_diagnostic: bool,
@@ -39,7 +39,12 @@ impl Failures {
         let explanation = explanation(record);
         let (diagnostic, _) = split_rerun(&explanation);
         let heading = format!("{RED}FAIL{RED:#} {BOLD}{}{BOLD:#}", one_line(&record.id));
-        let shown = self.shown.entry((format!("{}::{}", id.stem, id.case()), record.line, record.verdict)).or_default();
+        // A denied skip has the same reason in many cases; any other failure is its case's own.
+        let place = match Status::of(record.verdict) {
+            Status::Skipped if record.detail.is_empty() => (record.message.clone(), 0),
+            _ => (format!("{}::{}", id.stem, id.case()), record.line),
+        };
+        let shown = self.shown.entry((place, record.verdict)).or_default();
         let same = shown.iter().find(|earlier| earlier.diagnostic == diagnostic);
         if same.is_none() && shown.len() < MOST_IN_FULL {
             shown.push(Shown { number: self.count, name: id.name.to_owned(), diagnostic: diagnostic.to_owned() });
@@ -50,8 +55,8 @@ impl Failures {
         }
         let brief = match same {
             Some(same) if self.latest == Some(same.number) => "as above".to_owned(),
-            Some(same) => format!("as {} above", same.name),
-            None => format!("{}: {}", record.verdict, record.message),
+            Some(same) if !record.detail.is_empty() => format!("as {} above", same.name),
+            _ => format!("{}: {}", record.verdict, record.message),
         };
         self.latest = same.map(|same| same.number);
         let gap = if std::mem::take(&mut self.after_diagnostic) { "\n" } else { "" };

@@ -2,6 +2,8 @@
 
 mod failures;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
