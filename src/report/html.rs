@@ -15,7 +15,11 @@ use super::text::one_line;
 
 const TEMPLATE: (&str, &str) = ("report.html", include_str!("../../templates/report.html"));
 // These go in as values, which spares every run the parsing of them as templates.
-const STYLE: &str = include_str!("../../templates/report/style.css");
+const STYLES: [&str; 3] = [
+    include_str!("../../templates/report/page.css"),
+    include_str!("../../templates/report/grid.css"),
+    include_str!("../../templates/report/detail.css"),
+];
 const SCRIPTS: [&str; 4] = [
     include_str!("../../templates/report/data.js"),
     include_str!("../../templates/report/grid.js"),
@@ -54,7 +58,7 @@ struct Outcome<'a> {
 pub fn write(sink: &mut Sink, Run { results, records, overview }: Run) -> io::Result<()> {
     let verbatim = |text: &str| Value::from_safe_string(text.to_owned());
     let values = context! {
-        style => verbatim(STYLE),
+        styles => Vec::from(STYLES.map(verbatim)),
         scripts => Vec::from(SCRIPTS.map(verbatim)),
         on_model => results.platform.backend == Backend::Model,
         started => results.started,

@@ -37,7 +37,6 @@ pub fn write(sink: &mut Sink, Run { results, overview, .. }: Run) -> io::Result<
     let failures = failures(results, overview);
     let (skips, more_skips) = overview.skips.split_at(overview.skips.len().min(MOST_REASONS));
     let values = context! {
-        known => overview.known(),
         new => overview.failing.len() - overview.known(),
         more_failures => overview.failing.len() - failures.iter().map(|failure| 1 + failure.others).sum::<usize>(),
         failures => Serde(failures),

@@ -25,6 +25,7 @@ pub fn render(
         options => platform::options(&results.settings).join(" "),
         counts => overview.counts.to_string(),
         passed => overview.counts.passed,
+        known => overview.known(),
         failed => overview.has_new_failures(),
         facts => Serde(overview.facts()),
         seconds => format!("{:.2}", results.seconds),

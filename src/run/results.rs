@@ -33,7 +33,7 @@ pub struct Results {
     /// Seconds since 1970.
     pub started: u64,
     pub seconds: f64,
-    /// In the order of `cuspec list`, whatever order they ran in.
+    /// In any order: reports sort them by id.
     pub records: Vec<Record>,
 }
 

@@ -9,7 +9,7 @@ function el(tag, attributes, ...children) {
     if (typeof value === "function") node[name] = value;
     else node.setAttribute(name, value);
   }
-  for (const child of children.flat(2)) if (child) node.append(child);
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 

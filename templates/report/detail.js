@@ -8,19 +8,35 @@ function diagnosticView({ diagnostic, verdict, message, tone }) {
     const [, margin = "", rest] = /^( *\d* *(?:\||=|-->))?(.*)$/s.exec(line);
     const edge = margin.trim();
     const marks = edge !== "|" ? "" : /^[ |-]*\^/.test(rest) ? "primary" : "context";
-    const parts = [el("span", { class: "margin" }, margin), el("span", { class: marks }, rest), "\n"];
-    return edge === "=" || !edge ? el("span", { class: "prose" }, parts) : parts;
+    const row = el(
+      "span",
+      { class: "line" },
+      el("span", { class: "margin" }, margin),
+      el("span", { class: marks }, rest),
+      "\n",
+    );
+    // Words wrap under their own start. Source does not wrap, so that the marks stay below what they mean.
+    const isSource = /\d/.test(edge);
+    if (!isSource)
+      row.style.cssText = `white-space: pre-wrap; --hang: ${margin.length + /^[ |^-]*/.exec(rest)[0].length}ch`;
+    return row;
   });
   return body && el("pre", { class: tone }, lines);
 }
 
 /** Lanes side by side, the host first, with the steps going down in program order. */
 function timelineView(steps) {
-  const lanes = [...new Set(["host", ...steps.map((step) => step.lane)])].filter((lane) => steps.some((step) => step.lane === lane));
+  const lanes = [...new Set(["host", ...steps.map((step) => step.lane)])].filter((lane) =>
+    steps.some((step) => step.lane === lane),
+  );
   const at = (node, row, lane) => ((node.style.gridArea = `${row} / ${lanes.indexOf(lane) + 1}`), node);
   const boxes = steps.map(({ lane, line, text, racing }, index) =>
-    at(el("div", { class: racing ? "step racing" : "step" }, el("b", {}, `${line}`), text), index + 2, lane));
-  const rails = lanes.map((lane) => [at(el("div", { class: "lane" }), 1, lane), at(el("div", { class: "lane-name" }, lane), 1, lane)]);
+    at(el("div", { class: racing ? "step racing" : "step" }, el("b", {}, `${line}`), text), index + 2, lane),
+  );
+  const rails = lanes.map((lane) => [
+    at(el("div", { class: "lane" }), 1, lane),
+    at(el("div", { class: "lane-name" }, lane), 1, lane),
+  ]);
   for (const [rail] of rails) rail.style.gridRowEnd = steps.length + 2;
   const picture = el("div", { class: "lanes failure" }, rails, boxes);
   picture.style.gridTemplateColumns = `repeat(${lanes.length}, minmax(130px, 1fr))`;
@@ -44,7 +60,13 @@ function link(picture, first, second) {
 }
 
 function entry(tone, label, name, note) {
-  return el("div", { class: "entry" }, el("span", { class: `badge ${tone}` }, label), name, note && el("span", { class: "quiet" }, note));
+  return el(
+    "div",
+    { class: "entry" },
+    el("span", { class: `badge ${tone}` }, label),
+    name,
+    note && el("span", { class: "quiet" }, note),
+  );
 }
 
 function controlView({ name, caught_by: by, verdict, message, attempts }) {
@@ -58,7 +80,10 @@ function commandView(command) {
   const copy = el("button", {}, "Copy");
   copy.onclick = () => {
     getSelection().selectAllChildren(text);
-    navigator.clipboard?.writeText(command).then(() => (copy.textContent = "Copied"), () => {});
+    navigator.clipboard?.writeText(command).then(
+      () => (copy.textContent = "Copied"),
+      () => {},
+    );
   };
   return [el("h3", {}, "Run it again"), el("div", { class: "command" }, text, copy)];
 }
@@ -68,14 +93,26 @@ const prose = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 
 
 function instanceView({ testCase, axes, outcome, microseconds, rerun }) {
   const { tone, verdict, line, message, diagnostic, caveats, controls, timeline } = outcome;
-  const time = microseconds < 1e6 ? `${(microseconds / 1e3).toFixed(2)} ms` : `${(microseconds / 1e6).toFixed(2)} s`;
+  const [scale, unit] = microseconds < 1e3 ? [1, "µs"] : microseconds < 1e6 ? [1e3, "ms"] : [1e6, "s"];
+  const time = `${Number((microseconds / scale).toFixed(1))} ${unit}`;
   const close = el("button", { id: "close", onclick: () => select(null) }, "Close");
   return [
-    el("div", { class: "badges" }, el("span", { class: `badge solid ${tone}` }, verdict), axes.map((pair) => el("code", { class: "badge" }, pair)), close),
+    el(
+      "div",
+      { class: "badges" },
+      el("span", { class: `badge solid ${tone}` }, verdict),
+      axes.map((pair) => el("code", { class: "badge" }, pair)),
+      close,
+    ),
     el("h2", {}, testCase.name),
     el("p", { class: "quiet" }, `${testCase.file}:${line} · ${time}`),
     message && el("p", {}, prose(message)),
-    caveats.length > 0 && el("div", { class: "badges" }, caveats.map((caveat) => el("span", { class: "badge doubtful" }, caveat))),
+    caveats.length > 0 &&
+      el(
+        "div",
+        { class: "badges" },
+        caveats.map((caveat) => el("span", { class: "badge doubtful" }, caveat)),
+      ),
     diagnostic && diagnosticView(outcome),
     timeline.length > 0 && timelineView(timeline),
     controls.length > 0 && [el("h3", {}, "Controls"), controls.map(controlView)],
@@ -86,12 +123,17 @@ function instanceView({ testCase, axes, outcome, microseconds, rerun }) {
 function overview() {
   const MOST_REASONS = 40;
   const skipped = instances.filter(({ outcome }) => outcome.status === "skipped");
-  const reasons = tally(skipped, ({ outcome }) => `${outcome.verdict} ${outcome.message}`).sort((a, b) => b.count - a.count);
+  const reasons = tally(skipped, ({ outcome }) => `${outcome.verdict} ${outcome.message}`).sort(
+    (a, b) => b.count - a.count,
+  );
   const reason = ({ count, first: { outcome } }) =>
     entry(outcome.tone, `${count.toLocaleString("en")} ${outcome.verdict}`, el("span", {}, prose(outcome.message)));
-  const key = (classes, meaning) => [el("span", { class: `cell ${classes}` }, TONES[classes.split(" ")[0]]), el("span", {}, meaning)];
+  const key = (classes, meaning) => [
+    el("span", { class: `cell ${classes}` }, TONES[classes.split(" ")[0]]),
+    el("span", {}, meaning),
+  ];
   return [
-    el("p", {}, "Select a cell to see its source, its controls and how to run it again."),
+    el("p", {}, "Select a cell to see its controls and, if it failed, its source and how to run it again."),
     el("div", { class: "legend" }, [
       key("passed", "Passed"),
       key("passed emulated", "Its page size was emulated"),
@@ -103,7 +145,8 @@ function overview() {
     ]),
     el("p", { class: "quiet" }, "Keys: n and p go to the next and previous failure, / to the filter, Esc back here."),
     reasons.length > 0 && [el("h3", {}, "Skips by reason"), reasons.slice(0, MOST_REASONS).map(reason)],
-    reasons.length > MOST_REASONS && el("p", { class: "quiet" }, `And ${counted(reasons.length - MOST_REASONS, "other reason")}.`),
+    reasons.length > MOST_REASONS &&
+      el("p", { class: "quiet" }, `And ${counted(reasons.length - MOST_REASONS, "other reason")}.`),
   ];
 }
 

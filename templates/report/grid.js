@@ -53,14 +53,20 @@ function cell(instance) {
   const { tone, verdict, known, emulated } = instance.outcome;
   const classes = `cell ${tone}${known ? " known" : ""}${emulated ? " emulated" : ""}`;
   const title = `${verdict}: ${instance.id}`;
-  instance.cell = el("button", { class: classes, title, "aria-label": title, onclick: () => select(instance) }, TONES[tone]);
+  instance.cell = el(
+    "button",
+    { class: classes, title, "aria-label": title, onclick: () => select(instance) },
+    TONES[tone],
+  );
   if (instance === selected) instance.cell.setAttribute("aria-current", "true");
   return instance.cell;
 }
 
 function gridRow(row, isFirst, columns) {
   const name = el("div", {}, isFirst && el("span", {}, row.testCase.name), row.label && el("code", {}, row.label));
-  const cells = columns.map((column) => row.cells.get(column.join())).map((instance) => el("td", {}, instance && cell(instance)));
+  const cells = columns
+    .map((column) => row.cells.get(column.join()))
+    .map((instance) => el("td", {}, instance && cell(instance)));
   return el("tr", { class: isFirst ? "first" : "" }, el("th", { scope: "row" }, name), cells);
 }
 
@@ -82,9 +88,15 @@ function fileCard(members) {
     more.style.display = end < rows.length ? "" : "none";
   }
   extend(ROWS_AT_ONCE);
-  const badge = ({ key, count, first }) => el("span", { class: `badge ${first.outcome.tone}` }, `${count.toLocaleString("en")} ${key}`);
+  const badge = ({ key, count, first }) =>
+    el("span", { class: `badge ${first.outcome.tone}` }, `${count.toLocaleString("en")} ${key}`);
   const heading = el("h2", {}, el("code", {}, members[0].testCase.stem), verdictGroups(members).map(badge));
-  return el("section", { class: "file" }, heading, el("div", { class: "grid" }, el("table", {}, gridHead(columns), body), more));
+  return el(
+    "section",
+    { class: "file" },
+    heading,
+    el("div", { class: "grid" }, el("table", {}, gridHead(columns), body), more),
+  );
 }
 
 let endWatcher;

@@ -5,25 +5,35 @@ let shown = instances;
 
 /** As on the command line, each axis named must match, and the same axis twice means either. */
 function matcher(query) {
-  const { true: pairs = [], false: words = [] } = Object.groupBy(query.toLowerCase().split(/\s+/).filter(Boolean), (word) => /^\w+=[^,\]]+$/.test(word));
+  const { true: pairs = [], false: words = [] } = Object.groupBy(
+    query.toLowerCase().split(/\s+/).filter(Boolean),
+    (word) => /^\w+=[^,\]]+$/.test(word),
+  );
   const axes = [...Map.groupBy(pairs, axisName).values()];
   return (instance) => {
     const { verdict, message } = instance.outcome;
     if (chosenVerdicts.size && !chosenVerdicts.has(verdict)) return false;
     if (!axes.every((either) => instance.axes.some((pair) => either.includes(pair.toLowerCase())))) return false;
-    return words.every((word) => (instance.text ??= `${instance.id} ${verdict} ${message}`.toLowerCase()).includes(word));
+    return words.every((word) =>
+      (instance.text ??= `${instance.id} ${verdict} ${message}`.toLowerCase()).includes(word),
+    );
   };
 }
 
 function applyFilters() {
   shown = instances.filter(matcher(byId("search").value));
   const all = counted(instances.length, "instance");
-  byId("matches").textContent = shown.length === instances.length ? all : `${shown.length.toLocaleString("en")} of ${all}`;
+  byId("matches").textContent =
+    shown.length === instances.length ? all : `${shown.length.toLocaleString("en")} of ${all}`;
   showGrid(shown);
 }
 
 function verdictChip({ key: verdict, count, first }) {
-  const chip = el("button", { class: `chip ${first.outcome.tone}`, "aria-pressed": false }, `${count.toLocaleString("en")} ${verdict}`);
+  const chip = el(
+    "button",
+    { class: `chip ${first.outcome.tone}`, "aria-pressed": false },
+    `${count.toLocaleString("en")} ${verdict}`,
+  );
   chip.onclick = () => {
     if (!chosenVerdicts.delete(verdict)) chosenVerdicts.add(verdict);
     chip.setAttribute("aria-pressed", chosenVerdicts.has(verdict));
@@ -51,7 +61,12 @@ function followAddress() {
 
 function onKey(event) {
   if (event.target === byId("search") || event.ctrlKey || event.metaKey || event.altKey) return;
-  const action = { n: () => stepToFailure(1), p: () => stepToFailure(-1), "/": () => byId("search").focus(), Escape: () => select(null) }[event.key];
+  const action = {
+    n: () => stepToFailure(1),
+    p: () => stepToFailure(-1),
+    "/": () => byId("search").focus(),
+    Escape: () => select(null),
+  }[event.key];
   if (action) event.preventDefault();
   action?.();
 }
@@ -66,7 +81,10 @@ for (const group of verdictGroups(instances)) {
   byId("verdicts").append(verdictChip(group));
   byId("shares").appendChild(el("i", { class: group.first.outcome.tone })).style.flexGrow = group.count;
 }
-byId("started").textContent = new Date(byId("started").dataset.seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
+byId("started").textContent = new Date(byId("started").dataset.seconds * 1000).toLocaleString([], {
+  dateStyle: "medium",
+  timeStyle: "long",
+});
 let typing;
 byId("search").oninput = () => {
   clearTimeout(typing);
