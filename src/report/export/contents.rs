@@ -1,0 +1,83 @@
+//! The bytes in buffers: data as C++, and the fills and reads that order none of the steps' work.
+
+use super::text::{self, size};
+use super::writer::Writer;
+use crate::plan::{BufferId, Data, Expected, Extent, Region};
+use crate::spec::units::MIB;
+use crate::spec::words::{ElementType, MemoryKind};
+
+/// Poison goes through host memory, which a buffer as large as the GPU's might not fit in.
+const LARGEST_POISONED: u64 = 256 * MIB;
+
+/// An expression for the first `bytes` of `data`.
+pub fn bytes_of(data: &Data, bytes: u64) -> String {
+    let (kind, bytes) = (text::element_type(data.element()), size(bytes));
+    match *data {
+        Data::Element { element, bits } => format!("repeated<{kind}>({bytes}, {})", text::element(element, bits)),
+        Data::List { element, ref bytes } => {
+            let bits = |chunk: &[u8]| chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            let values = bytes.chunks(element.size() as usize).map(|chunk| text::element(element, bits(chunk)));
+            format!("listed<{kind}>({{{}}})", text::list(values))
+        }
+        Data::Ramp(_) => format!("ramp<{kind}>({bytes})"),
+        Data::Random(seed) => format!("random_bytes({bytes}, {})", text::integer(seed.into())),
+    }
+}
+
+impl Writer<'_> {
+    /// Fills or poisons a new buffer.
+    pub fn initialise(&mut self, id: BufferId, fill: Option<&Data>) {
+        let whole = self.instance.whole(id);
+        let bytes = match fill {
+            Some(data) => bytes_of(data, whole.size),
+            None if whole.size <= LARGEST_POISONED => format!("poison({})", size(whole.size)),
+            None => return,
+        };
+        let (place, target) = self.reach(whole);
+        self.line(format!("write_{place}({target}, {bytes});"));
+    }
+
+    pub fn write_host(&mut self, to: Region, data: &Data) {
+        let pointer = self.pointer(to);
+        self.line(format!("write_host({pointer}, {});", bytes_of(data, to.size)));
+    }
+
+    /// The argument of `run_host_write`.
+    pub fn host_write(&mut self, to: Region, data: &Data) -> String {
+        format!("new HostWrite{{{}, {}}}", self.pointer(to), bytes_of(data, to.size))
+    }
+
+    pub fn expect_contents(&mut self, region: Region, equals: &Expected, element: ElementType, tolerance: Option<f64>) {
+        let actual = self.read(region);
+        let wanted = match equals {
+            Expected::Data(data) => bytes_of(data, region.size),
+            Expected::Buffer(other) => self.read(*other),
+        };
+        let tolerance = tolerance.map(|tolerance| text::element(ElementType::F64, tolerance.to_bits()));
+        let arguments = [text::element_type(element), actual, wanted].into_iter().chain(tolerance);
+        self.line(format!("EXPECT_CONTENTS({});", text::list(arguments)));
+    }
+
+    fn read(&mut self, region: Region) -> String {
+        match self.reach(region) {
+            ("box", source) => format!("read_box({source})"),
+            (place, source) => format!("read_{place}({source}, {})", size(region.size)),
+        }
+    }
+
+    /// Which pair of helpers reads and writes a region, and their first argument.
+    fn reach(&mut self, region: Region) -> (&'static str, String) {
+        let buffer = self.instance.buffer(region.buffer);
+        if buffer.kind.is_host_visible() {
+            return ("host", self.pointer(region));
+        }
+        self.staging = self.staging.max(Some(region.size));
+        let Some(Extent { bytes, rows, slices }) = buffer.extent else { return ("device", self.start(region)) };
+        let name = self.buffer(region.buffer);
+        let memory = match buffer.kind {
+            MemoryKind::Array => name,
+            _ => format!("nullptr, {name}, {}", self.pitch(region.buffer)),
+        };
+        ("box", format!("{{{bytes}, {rows}, {slices}, {memory}}}"))
+    }
+}

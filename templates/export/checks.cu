@@ -1,0 +1,104 @@
+{# Each block of a helper file defines the name that it bears. A program gets the blocks that it names, and those that
+   they name in turn, so a block may use only what stands before it. #}
+
+{% block KiB %}
+constexpr size_t KiB = 1024;
+{% endblock %}
+
+{% block MiB %}
+constexpr size_t MiB = 1024 * 1024;
+{% endblock %}
+
+{% block GiB %}
+constexpr size_t GiB = 1024 * 1024 * 1024;
+{% endblock %}
+
+{% block device %}
+CUdevice device;
+{% endblock %}
+
+{% block context %}
+CUcontext context;
+{% endblock %}
+
+{% block Hold %}
+// Shared with a kernel that spins until `released` is set, or gives up.
+struct Hold {
+    volatile uint32_t released, gave_up;
+};
+constexpr int HOLD_COUNT = {{ holds }};
+Hold* holds;  // In pinned memory.
+{% endblock %}
+
+{% block finish %}
+// Exits with no teardown, which could wait for work that will never end.
+[[noreturn]] void finish(int status) {
+{% if holds %}
+    for (Hold* hold = holds; holds && hold < holds + HOLD_COUNT; hold++) {
+        hold->released = 1;
+        if (hold->gave_up) {
+            fprintf(stderr, "INCONCLUSIVE: a hold gave up before its release, so this run proves nothing\n");
+            status = 2;
+        }
+    }
+{% endif %}
+    if (status == 0) puts("PASS");
+    fflush(nullptr);
+    _Exit(status);
+}
+{% endblock %}
+
+{% block fail %}
+[[noreturn]] void fail(int line, const char* format, ...) {
+    va_list values;
+    va_start(values, format);
+    fprintf(stderr, "FAIL %s:%d: ", __FILE__, line);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+    va_end(values);
+    finish(1);
+}
+{% endblock %}
+
+{% block result_name %}
+const char* result_name(int result) {
+{% if runtime %}
+    return cudaGetErrorName(cudaError_t(result));
+{% else %}
+    const char* name;
+    return cuGetErrorName(CUresult(result), &name) == CUDA_SUCCESS ? name : "an unknown code";
+{% endif %}
+}
+{% endblock %}
+
+{% block CHECK %}
+#define CHECK(call) check(call, #call, __LINE__)
+void check(int result, const char* call, int line) {
+    if (result != 0) fail(line, "%s returned %s (%d)", call, result_name(result), result);
+}
+{% endblock %}
+
+{% block CHECK_RETURNS %}
+#define CHECK_RETURNS(call, ...) check_returns(call, {__VA_ARGS__}, #call, #__VA_ARGS__, __LINE__)
+void check_returns(int result, std::vector<int> accepted, const char* call, const char* names, int line) {
+    if (std::count(accepted.begin(), accepted.end(), result)) return;
+    fail(line, "%s returned %s (%d), expected %s", call, result_name(result), result, names);
+}
+{% endblock %}
+
+{% block TRY %}
+#define TRY(call) if (int result_ = (call)) return result_
+{% endblock %}
+
+{% block EXPECT %}
+#define EXPECT(actual, relation, wanted)                                                                \
+    if (long double actual_ = (actual); !(actual_ relation (long double)(wanted)))                      \
+    fail(__LINE__, "expected %s %s %s, got %.20Lg", #actual, #relation, #wanted, actual_)
+{% endblock %}
+
+{% block EXPECT_MATCH %}
+#define EXPECT_MATCH(text, pattern) expect_match(text, pattern, __LINE__)
+void expect_match(const std::string& text, const char* pattern, int line) {
+    if (!std::regex_search(text, std::regex(pattern))) fail(line, "no match for %s in:\n%s", pattern, text.c_str());
+}
+{% endblock %}

@@ -1,0 +1,135 @@
+{% block read_file %}
+std::string read_file(const char* path) {
+    FILE* file = fopen(path, "r");
+    if (!file) fail(__LINE__, "cannot read %s", path);
+    std::string text;
+    for (int byte; (byte = fgetc(file)) != EOF;) text += char(byte);
+    fclose(file);
+    return text;
+}
+{% endblock %}
+
+{% block TemporaryFile %}
+struct TemporaryFile {
+    char path[32] = "/tmp/repro-XXXXXX";
+    TemporaryFile() { close(mkstemp(path)); }
+    ~TemporaryFile() { unlink(path); }
+};
+{% endblock %}
+
+{% block host_page_size %}
+size_t host_page_size() { return sysconf(_SC_PAGESIZE); }
+{% endblock %}
+
+{% block address_space %}
+long long address_space() { return std::stoll(read_file("/proc/self/statm")) * host_page_size(); }
+{% endblock %}
+
+{% block limit_address_space %}
+void limit_address_space(size_t bytes) {
+    rlimit limit = {bytes, bytes};
+    if (setrlimit(RLIMIT_AS, &limit) == 0) return;
+    perror("UNSUPPORTED: cannot limit the address space");
+    finish(2);
+}
+{% endblock %}
+
+{% block PAGE %}
+constexpr size_t PAGE = {{ page_size }};  // The page size that this instance is for.
+{% endblock %}
+
+{% block require_page_size %}
+void require_page_size() {
+    if (host_page_size() <= PAGE) return;
+    fprintf(stderr, "UNSUPPORTED: this is for %zu-byte pages, and the host's have %zu\n", PAGE, host_page_size());
+    finish(2);
+}
+{% endblock %}
+
+{% block Range %}
+struct Range {
+    {{ pointer }} start;
+    size_t size;
+};
+{% endblock %}
+
+{% block same_pages %}
+// Emulates pages larger than the host's: the parts of `buffers` that lie on the pages of `range`.
+std::vector<Range> same_pages(Range range, std::vector<Range> buffers) {
+    std::vector<Range> parts;
+    if (host_page_size() == PAGE) return parts;
+    size_t first = size_t(range.start) / PAGE * PAGE, last = (size_t(range.start) + range.size + PAGE - 1) / PAGE * PAGE;
+    for (Range buffer : buffers) {
+        size_t start = std::max(first, size_t(buffer.start)), end = std::min(last, size_t(buffer.start) + buffer.size);
+        if (start < end) parts.push_back({({{ pointer }})start, end - start});
+    }
+    return parts;
+}
+{% endblock %}
+
+{% block shared_pages %}
+// How many pairs of these ranges touch the same page.
+int shared_pages(std::vector<Range> ranges) {
+    auto first = [](Range range) { return size_t(range.start) / PAGE; };
+    auto last = [](Range range) { return (size_t(range.start) + std::max<size_t>(range.size, 1) - 1) / PAGE; };
+    int pairs = 0;
+    for (size_t i = 0; i < ranges.size(); i++) {
+        for (size_t j = 0; j < i; j++) pairs += first(ranges[i]) <= last(ranges[j]) && first(ranges[j]) <= last(ranges[i]);
+    }
+    return pairs;
+}
+{% endblock %}
+
+{% block allocate_pageable %}
+// Whole pages, so that registering one buffer never pins a part of another.
+int allocate_pageable(char** buffer, size_t size) {
+    size_t page = std::max(PAGE, host_page_size());
+    return posix_memalign((void**)buffer, page, (size + page - 1) / page * page) ? CUDA_ERROR_OUT_OF_MEMORY : 0;
+}
+{% endblock %}
+
+{% block align_up %}
+template <class Pointer>
+Pointer align_up(Pointer start, size_t alignment) {
+    return (Pointer)((size_t(start) + alignment - 1) / alignment * alignment);
+}
+{% endblock %}
+
+{% block until_ready %}
+template <class Query>
+int until_ready(Query query) {
+    int result;
+    while ((result = query()) == {{ "cudaErrorNotReady" if runtime else "CUDA_ERROR_NOT_READY" }}) usleep(10);
+    return result;
+}
+{% endblock %}
+
+{% block HostThread %}
+// A thread that lasts as long as the program. `run` returns when the job is done.
+class HostThread {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::function<void()> pending;
+
+    void serve() {
+        for (std::unique_lock<std::mutex> lock(mutex);; changed.notify_all()) {
+            changed.wait(lock, [this] { return bool(pending); });
+            pending();
+            pending = nullptr;
+        }
+    }
+
+  public:
+    HostThread() {
+        std::thread([this] { serve(); }).detach();
+        run([] { CHECK({{ "cudaSetDevice(0)" if runtime else "cuCtxSetCurrent(context)" }}); });
+    }
+
+    void run(std::function<void()> job) {
+        std::unique_lock<std::mutex> lock(mutex);
+        pending = job;
+        changed.notify_all();
+        changed.wait(lock, [this] { return !pending; });
+    }
+};
+{% endblock %}

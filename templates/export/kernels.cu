@@ -1,0 +1,102 @@
+{% block nanoseconds_now %}
+__device__ uint64_t nanoseconds_now() {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+{% endblock %}
+
+{% block delay_kernel %}
+__global__ void delay_kernel(uint64_t nanoseconds) {
+    for (uint64_t start = nanoseconds_now(); nanoseconds_now() - start < nanoseconds;) {
+    }
+}
+{% endblock %}
+
+{% block hold_kernel %}
+__global__ void hold_kernel(Hold* hold) {
+    constexpr uint64_t patience = 5'000'000'000;
+    uint64_t start = nanoseconds_now();
+    while (!hold->released && nanoseconds_now() - start < patience) {
+    }
+    if (!hold->released) hold->gave_up = 1;
+    __threadfence_system();
+}
+{% endblock %}
+
+{% block release %}
+void release(Hold* hold) {
+    __sync_synchronize();
+    hold->released = 1;
+}
+{% endblock %}
+
+{% block FOR_EACH_INDEX %}
+#define FOR_EACH_INDEX(i, count) \
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+{% endblock %}
+
+{% block fill_kernel %}
+__global__ void fill_kernel(uint32_t* buffer, size_t count, uint32_t value) {
+    FOR_EACH_INDEX(i, count) buffer[i] = value;
+}
+{% endblock %}
+
+{% block add_kernel %}
+__global__ void add_kernel(uint32_t* buffer, size_t count, uint32_t value) {
+    FOR_EACH_INDEX(i, count) buffer[i] += value;
+}
+{% endblock %}
+
+{% block copy_kernel %}
+__global__ void copy_kernel(const uint32_t* from, uint32_t* to, size_t count) {
+    FOR_EACH_INDEX(i, count) to[i] = from[i];
+}
+{% endblock %}
+
+{% block set_condition_kernel %}
+__global__ void set_condition_kernel(cudaGraphConditionalHandle condition, uint32_t value) {
+    cudaGraphSetConditional(condition, value);
+}
+{% endblock %}
+
+{% block count_down_kernel %}
+__global__ void count_down_kernel(cudaGraphConditionalHandle condition, uint32_t* counter) {
+    if (*counter > 0) --*counter;
+    cudaGraphSetConditional(condition, *counter > 0);
+}
+{% endblock %}
+
+{% block load_kernel %}
+// A kernel that is loaded lazily, at its first launch, would wait for those that are running.
+template <class Kernel>
+{{ "void" if runtime else "CUfunction" }} load_kernel(Kernel* kernel) {
+    cudaFuncAttributes attributes;
+    CHECK(cudaFuncGetAttributes(&attributes, (const void*)kernel));
+{% if not runtime %}
+    CUfunction function;
+    CHECK(cudaGetFuncBySymbol(&function, (const void*)kernel));
+    return function;
+{% endif %}
+}
+{% endblock %}
+
+{% block load_ptx %}
+{{ "CUkernel" if runtime else "CUfunction" }} load_ptx(const char* ptx, const char* entry) {
+    CUlibrary library;
+    CUkernel kernel;
+    CUfunction function;
+    CHECK(cuLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0));
+    CHECK(cuLibraryGetKernel(&kernel, library, entry));
+    CHECK(cuKernelGetFunction(&function, kernel));  // Loads it now, and not at its first launch.
+    return {{ "kernel" if runtime else "function" }};
+}
+{% endblock %}
+
+{% block arguments %}
+// A kernel's arguments. They last as long as the program.
+template <class... T>
+void** arguments(T... values) {
+    return new void*[sizeof...(T) + 1]{new T(values)...};
+}
+{% endblock %}

@@ -1,0 +1,47 @@
+{% for line in heading %}
+{{ line }}
+{% endfor %}
+//
+//     nvcc -std=c++17 -O1 -arch=native{{ " --default-stream per-thread" if ptds }} repro.cu -o repro{{ " -lcuda" if links_driver }} && ./repro
+//
+// Written by cuspec. Exits with 0 if CUDA does as the spec says, 1 if not, and 2 if this machine cannot tell.
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+{% if "limit_address_space" in helpers %}
+#include <sys/resource.h>
+{% endif %}
+#include <unistd.h>
+
+#include <algorithm>
+{% if "HostThread" in helpers %}
+#include <condition_variable>
+{% endif %}
+#include <cmath>
+#include <cstdarg>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+{% if "HostThread" in helpers %}
+#include <functional>
+#include <mutex>
+{% endif %}
+{% if "EXPECT_MATCH" in helpers %}
+#include <regex>
+{% endif %}
+#include <string>
+{% if "HostThread" in helpers %}
+#include <thread>
+{% endif %}
+#include <vector>
+{% for definition in definitions %}
+
+{{ definition }}
+{% endfor %}
+
+int main() {
+{% for line in main %}
+{{ line }}
+{% endfor %}
+}
