@@ -1,0 +1,123 @@
+//! Copies and memsets: which arguments CUDA refuses, and what the host waits for.
+
+use super::fault::{Checked, Fault, require, valid_if};
+use super::footprint::{Area, range_of, transfers};
+use super::machine::Machine;
+use super::ordering::{Site, SourceRead};
+use crate::plan::{BufferId, Extent, Memset, Route, StreamId, Surface, Work};
+use crate::spec::ErrorCode;
+use crate::spec::words::PointerKind::{Device, Managed, Pageable, Pinned};
+use crate::spec::words::{Api, MemoryKind, PointerKind};
+
+const MAY_BLOCK: &str = "a copy with host memory may block until it has run";
+
+fn is_peer(work: &Work) -> bool {
+    match work {
+        Work::Copy { route, .. } => *route == Route::Peer,
+        Work::CopyBox(copy) => copy.route == Route::Peer,
+        _ => false,
+    }
+}
+
+impl Machine<'_> {
+    /// The kinds of the source and the destination of each copy that moves any bytes.
+    pub fn directions(&self, work: &Work) -> impl Iterator<Item = (PointerKind, PointerKind)> {
+        let kind = |area: Area| self.pointer_kind(area.hull());
+        transfers(work).filter(|(from, _)| from.size() > 0).map(move |(from, to)| (kind(from), kind(to)))
+    }
+
+    pub fn check_copy(&self, work: &Work) -> Checked {
+        match work {
+            Work::CopyBox(copy) if copy.extent.volume() > 0 => {
+                self.check_layout(&copy.from, copy.extent)?;
+                self.check_layout(&copy.to, copy.extent)?;
+            }
+            Work::CopyBatch(copies) => {
+                valid_if(!copies.is_empty())?;
+                require(copies.iter().all(|(from, _)| from.size > 0), Fault::unknown("an empty copy in a batch"))?;
+            }
+            _ => {}
+        }
+        transfers(work).try_for_each(|(from, to)| self.check_operand(from).and(self.check_operand(to)))?;
+        let on_device = |(from, to)| matches!((from, to), (Device | Managed, Device | Managed));
+        require(!is_peer(work) || self.directions(work).all(on_device), Fault::unknown("a peer copy of host memory"))
+    }
+
+    fn check_layout(&self, surface: &Surface, extent: Extent) -> Checked {
+        if self.kind(surface.region) == MemoryKind::Array {
+            return Ok(());
+        }
+        let is_runtime = self.instance.api == Api::Runtime;
+        if surface.pitch < extent.bytes {
+            require(extent.rows > 1 || extent.slices > 1, Fault::unknown("a single row wider than its pitch"))?;
+            return Err(if is_runtime { ErrorCode::INVALID_PITCH_VALUE } else { ErrorCode::INVALID_VALUE }.into());
+        }
+        let rows_fit = extent.slices == 1 || surface.rows >= extent.rows;
+        require(rows_fit || !is_runtime, Fault::one_of(&[ErrorCode::INVALID_VALUE, ErrorCode::INVALID_PITCH_VALUE]))?;
+        valid_if(rows_fit)
+    }
+
+    /// Memory must be mapped, and lie inside one registration or outside them all.
+    fn check_operand(&self, area: Area) -> Checked {
+        let (range, allocation) = (range_of(area.hull()), self.allocation(area.buffer));
+        if range.is_empty() {
+            return Ok(());
+        }
+        valid_if(area.buffer != BufferId::NULL && allocation.is_mapped(range.clone()))?;
+        valid_if(allocation.registrations.within(range.clone()).next().is_none_or(|(part, _)| part == range))
+    }
+
+    pub fn check_memset(&self, memset: &Memset) -> Checked {
+        let (area, element) = (Area::of_box(&memset.to, memset.extent), memset.element.size());
+        if area.size() == 0 {
+            return Ok(());
+        }
+        self.check_operand(area)?;
+        valid_if(self.pointer_kind(area.hull()) != Pageable && self.kind(area.hull()) != MemoryKind::Array)?;
+        valid_if(memset.to.region.offset.is_multiple_of(element))?;
+        let is_one_row = memset.extent.rows == 1 && memset.extent.slices == 1;
+        valid_if(is_one_row || (memset.to.pitch >= memset.extent.bytes && memset.to.pitch.is_multiple_of(element)))
+    }
+
+    /// A synchronous copy or memset, which goes through handle 0.
+    pub fn call_blocking(&mut self, work: &Work) {
+        let mut site = self.site(Some(StreamId::DEFAULT));
+        let direction = self.directions(work).next();
+        if direction == Some((Pageable, Device)) {
+            self.wait_for(&self.state.streams.outstanding(self.resolve(StreamId::DEFAULT)));
+            site.source_read = SourceRead::Staged;
+        }
+        let task = if is_peer(work) {
+            self.may_wait_for_device();
+            self.append_serialised(site, work)
+        } else {
+            self.append(site, None, work)
+        };
+        match (direction, work) {
+            (Some((_, Pageable | Pinned) | (Pinned, Device)), _) => self.wait_for(&[task]),
+            (Some((Pageable | Pinned, _)), _) => self.may_wait_for(task, MAY_BLOCK),
+            (_, Work::Memset(memset))
+                if memset.extent.volume() > 0 && self.pointer_kind(memset.to.region) == Pinned =>
+            {
+                self.wait_for(&[task]);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn enqueue_copy(&mut self, mut site: Site, work: &Work) {
+        let is_on_host = |direction| matches!(direction, (Pageable | Pinned, Pageable | Pinned));
+        let may_block =
+            self.directions(work).any(|(from, to)| from == Pageable || to == Pageable || is_on_host((from, to)));
+        let single = self.directions(work).next().filter(|_| !matches!(work, Work::CopyBatch(_)));
+        if matches!(single, Some((Pageable, Device | Managed))) {
+            site.source_read = SourceRead::Early;
+        }
+        let task = self.append(site, None, work);
+        if single.is_some_and(is_on_host) {
+            self.wait_for(&[task]);
+        } else if may_block {
+            self.may_wait_for(task, MAY_BLOCK);
+        }
+    }
+}

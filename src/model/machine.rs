@@ -1,0 +1,237 @@
+//! One call: predicts its result, then changes the state as the spec says the call does.
+//!
+//! A prediction never stops a GPU run, so the hazards must be those of what the spec expects, not of what the model
+//! predicts.
+
+use super::capture::Captures;
+use super::conditional::Loops;
+use super::event::Event;
+use super::fault::{Checked, Fault, require, valid_if};
+use super::findings::Findings;
+use super::graph::Graphs;
+use super::managed::Pages;
+use super::memory::Memory;
+use super::ordering::{Order, Site, SourceRead};
+use super::placement::Placement;
+use super::pool::Pools;
+use super::schedule::Gates;
+use super::stream::Streams;
+use super::wait_value::Words;
+use crate::exec::Reply;
+use crate::plan::{Call, Facts, Handle, Instance, PoolId, Step, StreamId, Work};
+use crate::spec::words::{CaptureMode, MemoryKind};
+use crate::spec::{ErrorCode, Span};
+
+/// Each rehearsal copies the state. Past this many, the call is applied for good, which finds the same dangers.
+const MOST_REHEARSALS: u32 = 64;
+
+#[derive(Clone, Default)]
+pub struct State {
+    pub order: Order,
+    pub gates: Gates,
+    pub words: Words,
+    pub streams: Streams,
+    pub events: Vec<Event>,
+    pub threads: Vec<Thread>,
+    pub memory: Memory,
+    pub placement: Placement,
+    pub pages: Pages,
+    pub pools: Pools,
+    pub graphs: Graphs,
+    pub loops: Loops,
+    pub captures: Captures,
+    pub findings: Findings,
+    rehearsals: u32,
+}
+
+#[derive(Clone)]
+pub struct Thread {
+    pub last_error: ErrorCode,
+    pub capture_mode: CaptureMode,
+}
+
+impl State {
+    pub fn new(instance: &Instance) -> Self {
+        let thread = Thread { last_error: ErrorCode::NONE, capture_mode: CaptureMode::Global };
+        Self {
+            words: Words::new(instance),
+            streams: Streams::new(instance),
+            events: vec![Event::default(); instance.names.events.len()],
+            threads: vec![thread; instance.names.threads.len()],
+            memory: Memory::new(instance),
+            graphs: Graphs::new(instance),
+            loops: Loops::new(instance),
+            ..Self::default()
+        }
+    }
+}
+
+/// The model during one step.
+pub struct Machine<'a> {
+    pub instance: &'a Instance,
+    pub facts: &'a Facts,
+    pub step: &'a Step,
+    pub state: &'a mut State,
+}
+
+impl Machine<'_> {
+    pub fn call(&mut self) -> Reply {
+        self.state.order.now = self.step.index;
+        let is_query = matches!(self.step.call, Call::Expect { .. });
+        let may_succeed = self.step.accepts(ErrorCode::NONE);
+        let Err(fault) = self.check() else {
+            return if may_succeed || is_query { self.apply() } else { self.rehearse() };
+        };
+        let reply = fault.reply(self.step);
+        let expected_error = self.step.errors.iter().copied().find(|&code| code != ErrorCode::NONE);
+        match expected_error.filter(|_| fault.is_certain() || !may_succeed) {
+            None if is_query => {}
+            None => _ = self.apply(),
+            Some(expected) => {
+                if !is_query && (may_succeed || !fault.is_certain()) {
+                    self.rehearse();
+                }
+                self.fail(&fault, if let Reply::Error(code) = reply { code } else { expected });
+            }
+        }
+        reply
+    }
+
+    /// What teardown does.
+    pub fn finish(&mut self) {
+        self.state.order.now = self.instance.steps.len();
+        self.release_all();
+        self.check_nothing_is_stuck();
+        self.check_loop_counters();
+    }
+
+    pub fn span(&self) -> Span {
+        self.step.origin.span
+    }
+
+    /// This step, on a stream or else on the host.
+    pub fn site(&self, stream: Option<StreamId>) -> Site {
+        Site { step: self.step.index, thread: self.step.thread, stream, source_read: SourceRead::InOrder, node: None }
+    }
+
+    pub fn thread(&mut self) -> &mut Thread {
+        &mut self.state.threads[self.step.thread.0]
+    }
+
+    pub fn has(&self, attribute: &str) -> bool {
+        self.facts.attribute(attribute) != 0
+    }
+
+    /// Keeps nothing of the call but the danger it would bring if it succeeded.
+    fn rehearse(&mut self) -> Reply {
+        self.state.rehearsals += 1;
+        if self.state.rehearsals > MOST_REHEARSALS {
+            return self.apply();
+        }
+        let mut state = self.state.clone();
+        let mut rehearsal = Machine { state: &mut state, ..*self };
+        let reply = rehearsal.apply();
+        rehearsal.release_all();
+        let dangers = state.findings.take().into_iter().filter(|hazard| hazard.dangerous);
+        dangers.for_each(|hazard| self.state.findings.add(hazard));
+        reply
+    }
+
+    fn fail(&mut self, fault: &Fault, code: ErrorCode) {
+        self.state.captures.invalidate(&fault.spoils);
+        if let Call::EndCapture { stream, .. } = self.step.call {
+            self.end_capture(stream);
+        }
+        if code != ErrorCode::NOT_READY && !self.is_driver_only() {
+            self.thread().last_error = code;
+        }
+    }
+
+    /// Whether the runtime has no such call, and so never hears of its failure.
+    fn is_driver_only(&self) -> bool {
+        match self.step.call {
+            Call::CreatePhysical { .. } | Call::Map { .. } | Call::SetAccess { .. } | Call::Unmap(_) => true,
+            Call::Enqueue { work: Work::WriteValue { .. } | Work::WaitValue { .. }, .. } => true,
+            Call::Alloc { buffer, .. } => self.instance.buffer(buffer).kind == MemoryKind::Virtual,
+            Call::Free(region) => self.kind(region) == MemoryKind::Virtual,
+            _ => false,
+        }
+    }
+
+    fn check(&self) -> Checked {
+        self.check_captures()?;
+        match self.step.call {
+            Call::Alloc { buffer, .. } => self.check_alloc(buffer),
+            Call::Free(region) => self.check_free(region),
+            Call::Register { region, .. } => self.check_register(region),
+            Call::Unregister(region) => self.check_unregister(region),
+            Call::Blocking(ref work) => self.check_work(work),
+            Call::Enqueue { ref work, stream, .. } => self.check_enqueue(work, stream),
+            Call::CreateEvent { timing, interprocess, .. } => valid_if(!(timing && interprocess)),
+            Call::Destroy(Handle::Stream(stream)) => require(stream > StreamId::PER_THREAD, ErrorCode::INVALID_HANDLE),
+            Call::Destroy(Handle::Pool(pool)) => valid_if(pool != PoolId::DEFAULT),
+            Call::Advise { region, advice, to, .. } => self.check_advise(region, advice, to),
+            Call::CreatePool { kind, max_size, .. } => self.check_create_pool(kind, max_size),
+            Call::Configure { pool, attribute, value } => Pools::check_configure(pool, attribute, value),
+            Call::CreatePhysical { size, .. } => self.check_create_physical(size),
+            Call::Map { region, physical, offset } => self.check_map(region, physical, offset),
+            Call::SetAccess { region, .. } | Call::Unmap(region) => self.check_whole_mappings(region),
+            Call::CreateGraph { ref nodes, .. } => self.check_create_graph(nodes),
+            Call::CloneGraph { of, .. } => self.check_copyable(of),
+            Call::Instantiate { graph, .. } => self.check_instantiate(graph),
+            Call::Update(ref update) => self.check_update(update),
+            Call::Expect { ref query, .. } => self.check_query(query),
+            _ => Ok(()),
+        }
+    }
+
+    fn apply(&mut self) -> Reply {
+        let step = self.step;
+        match step.call {
+            Call::Alloc { buffer, ref fill } => self.alloc(buffer, fill.as_ref()),
+            Call::Free(region) => self.free(region.buffer),
+            Call::Register { region, ref flags } => self.register(region, flags),
+            Call::Unregister(region) => self.unregister(region),
+            Call::Write { to, ref data } => self.write(to, data),
+            Call::Blocking(ref work) => self.call_blocking(work),
+            Call::Enqueue { ref work, stream, node } => self.enqueue(work, stream, node),
+            Call::CreateStream { stream, blocking, priority } => self.create_stream(stream, blocking, priority),
+            Call::CreateEvent { event, timing, .. } => self.state.events[event.0].timing = timing,
+            Call::Sync(target) | Call::Poll(target) => self.sync(target),
+            Call::Release(hold) => self.release(hold),
+            Call::Destroy(handle) => self.destroy(handle),
+            Call::Advise { region, advice, set, to } => self.advise(region, advice, set, to),
+            Call::CreatePool { pool, max_size, .. } => self.create_pool(pool, max_size),
+            Call::Configure { pool, attribute, value } => self.state.pools.configure(pool, attribute, value),
+            Call::Trim { pool, keep } => self.trim(pool, keep),
+            Call::CreatePhysical { physical, size } => self.create_physical(physical, size),
+            Call::Map { region, physical, offset } => self.map(region, physical, offset),
+            Call::SetAccess { region, protection } => self.set_access(region, protection),
+            Call::Unmap(region) => self.unmap(region),
+            Call::CreateGraph { graph, ref conditions, ref nodes } => self.create_graph(graph, conditions, nodes),
+            Call::CloneGraph { clone, of } => self.state.graphs.define(clone, self.state.graphs.get(of).clone()),
+            Call::BeginCapture { stream, mode } => self.begin_capture(stream, mode),
+            Call::EndCapture { stream, graph } => {
+                let captured = self.end_capture(stream);
+                self.state.graphs.define(graph, captured);
+            }
+            Call::SetCaptureMode(mode) => self.thread().capture_mode = mode,
+            Call::Instantiate { exec, graph, auto_free } => self.state.graphs.instantiate(exec, graph, auto_free),
+            Call::Update(ref update) => self.update(update),
+            Call::Expect { ref query, ref want } => return self.answer(query, want.as_ref()),
+            Call::Disturb(_) => {}
+        }
+        Reply::DONE
+    }
+
+    fn destroy(&mut self, handle: Handle) {
+        match handle {
+            Handle::Stream(stream) => self.destroy_stream(stream),
+            Handle::Event(event) => self.state.events[event.0].destroyed = Some(self.span()),
+            Handle::Pool(pool) => self.destroy_pool(pool),
+            Handle::Physical(physical) => self.drop_physical(physical),
+            Handle::Exec(exec) => self.state.graphs.destroy_exec(exec),
+            Handle::Graph(_) => {}
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What has run, in an order in which it could have: the source of bounds on elapsed time.
+
+/// A piece of work, or a wait by the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(usize);
+
+#[derive(Clone)]
+struct Entry {
+    /// Where its part of [`Timeline::edges`] ends.
+    edges_end: usize,
+    nanoseconds: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct Timeline {
+    entries: Vec<Entry>,
+    edges: Vec<Moment>,
+    host: Option<Moment>,
+}
+
+impl Timeline {
+    /// Adds work that takes at least this long, after `earlier` and the host's last wait.
+    pub fn add_work(&mut self, earlier: impl Iterator<Item = Moment>, nanoseconds: u64) -> Moment {
+        self.edges.extend(earlier.chain(self.host));
+        self.entries.push(Entry { edges_end: self.edges.len(), nanoseconds });
+        Moment(self.entries.len() - 1)
+    }
+
+    pub fn add_wait(&mut self, earlier: impl Iterator<Item = Moment>) {
+        self.host = Some(self.add_work(earlier, 0));
+    }
+
+    /// The delays on the longest path from one moment to another, if there is a path.
+    pub fn least_time(&self, from: Moment, to: Moment) -> Option<u64> {
+        let mut longest = vec![Some(0_u64)];
+        for pair in self.entries.get(from.0..=to.0)?.windows(2) {
+            let edges = &self.edges[pair[0].edges_end..pair[1].edges_end];
+            let start = edges.iter().filter_map(|edge| longest[edge.0.checked_sub(from.0)?]).max();
+            longest.push(start.map(|start| start.saturating_add(pair[1].nanoseconds)));
+        }
+        longest[to.0.checked_sub(from.0)?]
+    }
+}

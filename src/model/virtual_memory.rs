@@ -1,0 +1,105 @@
+//! Physical memory, and its mappings into reserved addresses.
+
+use std::ops::Range;
+
+use super::fault::{Checked, Fault, require, valid_if};
+use super::footprint::{Usage, range_of};
+use super::machine::Machine;
+use crate::plan::{PhysicalId, Region};
+use crate::spec::words::Protection;
+
+#[derive(Clone, Default)]
+pub struct Physical {
+    size: u64,
+    /// Its handle and its mappings; it lasts while any of them does.
+    references: usize,
+}
+
+#[derive(Clone)]
+pub struct Mapping {
+    /// Of the whole mapping, in its buffer.
+    pub range: Range<u64>,
+    pub physical: PhysicalId,
+    pub offset: u64,
+    pub protection: Protection,
+}
+
+impl Machine<'_> {
+    pub fn is_granular(&self, size: u64) -> bool {
+        size.is_multiple_of(self.facts.granularity)
+    }
+
+    fn mappings(&self, region: Region) -> impl Iterator<Item = (Range<u64>, &Mapping)> {
+        self.allocation(region.buffer).mappings.iter().flat_map(move |mappings| mappings.within(range_of(region)))
+    }
+
+    pub fn protection(&self, region: Region) -> Option<Protection> {
+        self.mappings(region.first(1)).next().map(|(_, mapping)| mapping.protection)
+    }
+
+    pub fn check_create_physical(&self, size: u64) -> Checked {
+        valid_if(size > 0 && self.is_granular(size))?;
+        self.check_room(size, 0)
+    }
+
+    pub fn create_physical(&mut self, physical: PhysicalId, size: u64) {
+        self.state.memory.physicals[physical.0] = Physical { size, references: 1 };
+        self.state.placement.take(size, 0);
+    }
+
+    pub fn drop_physical(&mut self, physical: PhysicalId) {
+        let physical = &mut self.state.memory.physicals[physical.0];
+        physical.references = physical.references.saturating_sub(1);
+        if physical.references == 0 {
+            self.state.placement.give_back(std::mem::take(&mut physical.size), 0);
+        }
+    }
+
+    pub fn check_map(&self, region: Region, physical: PhysicalId, offset: u64) -> Checked {
+        let size = self.state.memory.physicals[physical.0].size;
+        valid_if(self.allocation(region.buffer).mappings.is_some() && region.size > 0)?;
+        valid_if([region.offset, region.size, offset].into_iter().all(|bytes| self.is_granular(bytes)))?;
+        valid_if(self.mappings(region).next().is_none())?;
+        require(offset.saturating_add(region.size) <= size, Fault::refused())?;
+        require(region.size == size, Fault::unknown("a mapping of part of an allocation"))
+    }
+
+    pub fn map(&mut self, region: Region, physical: PhysicalId, offset: u64) {
+        let memory = &mut self.state.memory;
+        if let Some(mappings) = &mut memory.buffers[region.buffer.0].mappings {
+            let range = range_of(region);
+            mappings.set(range.clone(), Mapping { range, physical, offset, protection: Protection::None });
+            memory.physicals[physical.0].references += 1;
+        }
+    }
+
+    pub fn check_whole_mappings(&self, region: Region) -> Checked {
+        let is_inside = |mapping: &Mapping| region.offset <= mapping.range.start && mapping.range.end <= region.end();
+        let mappings = self.allocation(region.buffer).mappings.as_ref();
+        valid_if(region.size > 0 && mappings.is_some())?;
+        require(self.mappings(region).next().is_some(), Fault::unknown("addresses that are not mapped"))?;
+        valid_if(mappings.is_some_and(|mappings| mappings.all(range_of(region), is_inside)))
+    }
+
+    pub fn set_access(&mut self, region: Region, protection: Protection) {
+        self.may_wait_for_device();
+        let old: Vec<(Range<u64>, Mapping)> = self.mappings(region).map(|(part, old)| (part, old.clone())).collect();
+        for (part, mapping) in old {
+            if protection < mapping.protection {
+                self.withdraw_now(Region { offset: part.start, size: part.end - part.start, ..region }, Usage::Unmap);
+            }
+            if let Some(mappings) = &mut self.state.memory.buffers[region.buffer.0].mappings {
+                mappings.set(part, Mapping { protection, ..mapping });
+            }
+        }
+    }
+
+    pub fn unmap(&mut self, region: Region) {
+        self.withdraw_now(region, Usage::Unmap);
+        let physicals: Vec<PhysicalId> = self.mappings(region).map(|(_, mapping)| mapping.physical).collect();
+        physicals.into_iter().for_each(|physical| self.drop_physical(physical));
+        if let Some(mappings) = &mut self.state.memory.buffers[region.buffer.0].mappings {
+            mappings.remove(range_of(region));
+        }
+    }
+}
