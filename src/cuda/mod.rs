@@ -1,11 +1,28 @@
 //! `Device` on real CUDA: loading, driver and runtime tables, kernels.
+//!
+//! `loading` finds the libraries, `tables` binds their entry points, `calls` makes each step's call, and `harness`
+//! does everything around the steps. [`Gpu`] puts them together.
+
+mod calls;
+mod doctor;
+mod gpu;
+mod harness;
+mod kernels;
+#[cfg(test)]
+mod leak_test;
+mod loading;
+mod needs;
+mod os;
+mod tables;
+mod threads;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::exec::{Device, Refusal, Reply, Teardown};
-use crate::plan::{Facts, Instance, Step};
+pub use doctor::diagnose;
+pub use gpu::Gpu;
+pub use loading::Installation;
 
 /// Which GPU and which libraries.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,48 +38,9 @@ pub enum Unavailable {
     /// Neither an NVIDIA driver nor an NVIDIA GPU on the PCI bus: the one case in which `auto` takes the model.
     #[error("this machine has no NVIDIA GPU and no NVIDIA driver")]
     NoGpu,
-    /// An option names a file that is not that library.
+    /// An option names a file that is not that library, or a GPU that is not there.
     #[error("{0}")]
     Usage(String),
     #[error("{0}")]
     Broken(String),
-}
-
-/// A started driver with no context yet, so that planning can go on while the context is made.
-pub struct Installation {
-    pub facts: Facts,
-    pub device_name: String,
-    pub driver_release: Option<String>,
-}
-
-impl Installation {
-    pub fn load(_options: &Options) -> Result<Self, Unavailable> {
-        todo!()
-    }
-
-    /// Makes the context. The calling thread becomes the instances' main thread.
-    pub fn open(self) -> Result<Gpu, Unavailable> {
-        todo!()
-    }
-}
-
-/// What `cuspec doctor` prints: what was found, where, and what to install for the rest. True if a GPU can be used.
-pub fn diagnose(_options: &Options) -> (String, bool) {
-    todo!()
-}
-
-pub struct Gpu {}
-
-impl Device for Gpu {
-    fn begin(&mut self, _instance: &Instance) -> Result<(), Refusal> {
-        todo!()
-    }
-
-    fn call(&mut self, _instance: &Instance, _step: &Step) -> Reply {
-        todo!()
-    }
-
-    fn end(&mut self, _instance: &Instance) -> Teardown {
-        todo!()
-    }
 }

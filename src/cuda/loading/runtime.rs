@@ -1,0 +1,118 @@
+//! Finds libcudart, one for each major.
+
+use std::collections::BTreeMap;
+use std::ffi::c_char;
+use std::mem::transmute;
+use std::path::PathBuf;
+
+use super::driver::{GetProcAddress, look_up};
+use super::{Search, open_named};
+use crate::cuda::Unavailable;
+use crate::cuda::os::Library;
+use crate::cuda::tables::{Source, out, status};
+use crate::spec::units::format_version;
+use crate::spec::words::{Cuda, Keyword};
+
+const GET_VERSION: &str = "cudaRuntimeGetVersion";
+
+pub struct RuntimeLibrary {
+    library: Library,
+    pub version: u32,
+}
+
+pub type Runtimes = BTreeMap<Cuda, RuntimeLibrary>;
+
+impl RuntimeLibrary {
+    /// The files that `--cudart` names.
+    pub fn load_named(files: &[PathBuf]) -> Result<Runtimes, Unavailable> {
+        let mut runtimes = Runtimes::new();
+        for file in files {
+            let usage = |problem: &str| Unavailable::Usage(format!("--cudart {}: {problem}", file.display()));
+            let runtime =
+                Self::new(open_named("--cudart", file)?).ok_or_else(|| usage("not a CUDA runtime library"))?;
+            let unknown = || usage(&format!("it is CUDA {}, not 12 or 13", format_version(runtime.version)));
+            let cuda = runtime.major().ok_or_else(unknown)?;
+            let address = runtime.library.find(GET_VERSION);
+            if runtimes.insert(cuda, runtime).is_some_and(|earlier| earlier.library.find(GET_VERSION) != address) {
+                return Err(usage(&format!("an earlier --cudart is CUDA {cuda} too")));
+            }
+        }
+        Ok(runtimes)
+    }
+
+    /// Looks for the majors that `runtimes` lacks.
+    pub fn add_installed(runtimes: &mut Runtimes, search: &Search) {
+        for &cuda in Cuda::ALL {
+            if runtimes.contains_key(&cuda) {
+                continue;
+            }
+            let name = format!("libcudart.so.{cuda}");
+            let files = std::iter::once(PathBuf::from(&name)).chain(search.find(&name));
+            let mut loaded = files.filter_map(|file| Self::new(Library::open(file).ok()?));
+            runtimes.extend(loaded.find(|runtime| runtime.major() == Some(cuda)).map(|runtime| (cuda, runtime)));
+        }
+    }
+
+    pub fn how_to_install(cuda: Cuda) -> String {
+        let package = match cuda {
+            Cuda::V12 => "nvidia-cuda-runtime-cu12",
+            Cuda::V13 => "'nvidia-cuda-runtime==13.*'",
+        };
+        format!("run `pip install {package}`, or pass `--cudart FILE`")
+    }
+
+    pub fn file(&self) -> Option<PathBuf> {
+        self.library.file_of(GET_VERSION)
+    }
+
+    fn new(library: Library) -> Option<Self> {
+        let address = library.find(GET_VERSION)?;
+        // SAFETY: the function has always had this signature.
+        let version =
+            out(|out| status(unsafe { transmute::<usize, unsafe extern "C" fn(*mut u32) -> u32>(address)(out) }));
+        Some(Self { library, version: version.ok()? })
+    }
+
+    fn major(&self) -> Option<Cuda> {
+        Cuda::from_word(&(self.version / 1000).to_string())
+    }
+}
+
+impl Source for RuntimeLibrary {
+    fn driver_function(&self, name: &str, version: u32, per_thread: bool) -> Option<usize> {
+        type Unversioned = unsafe extern "C" fn(*const c_char, *mut usize, u64, *mut u32) -> u32;
+        // SAFETY: these are the two functions' signatures since 12.0, and `look_up` passes valid pointers.
+        unsafe {
+            if let Some(address) = self.library.find("cudaGetDriverEntryPointByVersion") {
+                let get = transmute::<usize, GetProcAddress>(address);
+                return look_up(name, per_thread, |name, out, flags, found| get(name, out, version, flags, found));
+            }
+            // Before 12.5 the runtime asks for its own version, which gives the same signatures for what we fetch.
+            let get = transmute::<usize, Unversioned>(self.library.find("cudaGetDriverEntryPoint")?);
+            look_up(name, per_thread, |name, out, flags, found| get(name, out, flags, found))
+        }
+    }
+
+    fn exported(&self, name: &str) -> Option<usize> {
+        self.library.find(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_named_file_that_is_no_library_is_bad_usage() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let Err(Unavailable::Usage(text)) = RuntimeLibrary::load_named(&[file.path().into()]) else { panic!() };
+        assert!(text.starts_with("--cudart") && text.contains(file.path().to_str().unwrap()), "{text}");
+    }
+
+    #[test]
+    fn another_library_is_not_taken_for_the_runtime() {
+        let libc = Library::open("libc.so.6").unwrap().file_of("getpid").unwrap();
+        let Err(Unavailable::Usage(text)) = RuntimeLibrary::load_named(&[libc]) else { panic!() };
+        assert!(text.ends_with("not a CUDA runtime library"), "{text}");
+    }
+}
