@@ -135,7 +135,7 @@ pub enum SyncTarget {
     Device,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Handle {
     /// A built-in stream or the default pool only if the step expects an error.
     Stream(StreamId),

@@ -28,16 +28,35 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// A device of ordinary proportions with no attributes: enough to evaluate expressions.
+    pub fn nominal() -> Self {
+        Self {
+            page_size: 4 << 10,
+            smallest_page_size: 0,
+            driver_version: 13000,
+            runtime_versions: BTreeMap::from([(Cuda::V12, 12090), (Cuda::V13, 13000)]),
+            compute_capability: 90,
+            device_memory: 80 << 30,
+            address_space: 1 << 47,
+            granularity: 2 << 20,
+            attributes: BTreeMap::new(),
+        }
+    }
+
     pub fn attribute(&self, name: &str) -> i64 {
         self.attributes.get(name).copied().unwrap_or(0)
     }
 
-    /// The toolkit that an instance stands for: that libcudart's version, or else the major's latest the driver runs.
+    /// That libcudart's version, or else the latest that it could be.
     pub fn runtime_version(&self, cuda: Cuda) -> u32 {
-        let (first, last) = match cuda {
-            Cuda::V12 => (12000, 12090),
-            Cuda::V13 => (13000, 13000),
-        };
-        self.runtime_versions.get(&cuda).copied().unwrap_or(self.driver_version.clamp(first, last))
+        self.runtime_versions.get(&cuda).copied().unwrap_or_else(|| self.latest_toolkit(cuda))
+    }
+
+    /// The latest release of a major version that both cuspec and the driver know.
+    pub fn latest_toolkit(&self, cuda: Cuda) -> u32 {
+        match cuda {
+            Cuda::V12 => self.driver_version.clamp(12000, 12090),
+            Cuda::V13 => 13000,
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{BufferId, Call, Extent, PoolId, Region, ThreadId};
-use crate::spec::words::{Api, Cuda, KernelLanguage, MemoryFlag, MemoryKind};
-use crate::spec::{ErrorCode, Source, Span};
+use crate::spec::words::{Api, Cuda, MemoryFlag, MemoryKind};
+use crate::spec::{ErrorCode, Kernel, Source, Span};
 
 #[derive(Clone, Debug)]
 pub struct Instance {
@@ -67,17 +67,6 @@ pub struct Buffer {
     pub pool: Option<PoolId>,
     /// The step that allocates it.
     pub span: Span,
-}
-
-/// One of a file's own kernels.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Kernel {
-    /// The entry's name.
-    pub name: String,
-    pub language: KernelLanguage,
-    pub code: String,
-    /// Where each line of `code` stands in the spec; never empty.
-    pub lines: Vec<Span>,
 }
 
 /// The name of every handle, by its id, built-in ones included. The lengths are the counts of handles.

@@ -1,16 +1,20 @@
 //! Spec files, and the instances that they expand to.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Facts, Instance};
-use crate::spec::words::VerdictKind;
-use crate::spec::{Diagnostic, ErrorCode, Source, Span};
+use super::lower::{self, NotPlanned, Variant};
+use super::scope::Scope;
+use super::{Facts, Instance, Plan};
+use crate::spec::case::Case;
+use crate::spec::{self, Diagnostic, Source, Span, Spec, file};
 
 pub struct Suite {
+    pub(super) specs: Vec<Spec>,
     /// Files that could not be read or decoded, or whose ids clash with an earlier file's.
     pub broken: Vec<BrokenFile>,
 }
@@ -29,107 +33,141 @@ pub struct Point {
     pub combination: u32,
 }
 
-/// Which instances the command line asks for.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    /// Whole ids, `axis=value` pairs and regexes.
-    pub terms: Vec<String>,
-    pub tags: Vec<String>,
-    pub skips: Vec<String>,
-}
-
 /// A path or a filter that makes no sense.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct UsageError(pub String);
 
-/// An instance, and how to judge it.
-pub struct Plan {
-    pub instance: Instance,
-    pub timeout: Duration,
-    /// Those whose `when` holds.
-    pub xfails: Vec<Xfail>,
-    /// Those whose `when` holds.
-    pub controls: Vec<Control>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Xfail {
-    pub span: Span,
-    pub reason: String,
-    pub verdict: VerdictKind,
-    pub error: Option<ErrorCode>,
-    /// The `id` of the step that must be the one to fail.
-    pub at: Option<Arc<str>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Control {
-    pub name: String,
-    pub span: Span,
-    /// For [`Variant::Control`].
-    pub index: usize,
-}
-
-/// Which form of a case to lower.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Variant {
-    Whole,
-    Control(usize),
-    /// Less the step or node whose [`super::Origin::span`] this is.
-    Without(Span),
-}
-
-#[derive(Clone, Debug)]
-pub enum NotPlanned {
-    /// A requirement is false; the text names it.
-    Unsupported(String),
-    /// The spec is wrong; never empty.
-    Invalid(Vec<Diagnostic>),
-}
-
 impl Suite {
     /// Reads files, and folders to any depth.
-    pub fn load(_paths: &[PathBuf]) -> Result<Self, UsageError> {
-        todo!()
+    pub fn load(paths: &[PathBuf]) -> Result<Self, UsageError> {
+        let (mut sources, mut unreadable) = (vec![], vec![]);
+        for path in file::discover(paths).map_err(UsageError)? {
+            match file::read(&path) {
+                (source, None) => sources.push(Arc::new(source)),
+                (source, Some(problem)) => {
+                    unreadable.push(BrokenFile { source: source.into(), diagnostics: vec![problem] })
+                }
+            }
+        }
+        let mut suite = Self::from_sources(sources);
+        suite.broken.extend(unreadable);
+        suite.broken.sort_by(|a, b| a.source.path.cmp(&b.source.path));
+        Ok(suite)
     }
 
-    pub fn from_sources(_sources: impl IntoIterator<Item = Arc<Source>>) -> Self {
-        todo!()
+    pub fn from_sources(sources: impl IntoIterator<Item = Arc<Source>>) -> Self {
+        let mut suite = Self { specs: vec![], broken: vec![] };
+        let mut owners = HashMap::new();
+        for decoded in decode_in_parallel(&sources.into_iter().collect::<Vec<_>>()) {
+            match decoded.and_then(|spec| claim_names(spec, &mut owners)) {
+                Ok(spec) => suite.specs.push(spec),
+                Err(broken) => suite.broken.push(broken),
+            }
+        }
+        suite
     }
 
     /// The files that decoded.
     pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
-        std::iter::empty()
+        self.specs.iter().map(|spec| &spec.source)
     }
 
-    /// The matching instances, by file, case and combination.
-    pub fn select(&self, _filter: &Filter) -> Result<Vec<Point>, UsageError> {
-        todo!()
+    pub fn id(&self, point: Point) -> String {
+        let case = self.case(point);
+        let mut id = String::with_capacity(128);
+        id.extend([&*self.source(point).stem, "::", &case.name]);
+        for (index, axis) in case.grid.axes.iter().enumerate() {
+            let separator = if index == 0 { "[" } else { "," };
+            id.extend([separator, &axis.name, "=", &case.grid.value(point.combination, index).spelling]);
+        }
+        id + "]"
     }
 
-    pub fn id(&self, _point: Point) -> String {
-        todo!()
+    pub fn source(&self, point: Point) -> &Arc<Source> {
+        &self.specs[point.spec as usize].source
     }
 
-    pub fn source(&self, _point: Point) -> &Arc<Source> {
-        todo!()
+    fn case(&self, point: Point) -> &Case {
+        &self.specs[point.spec as usize].cases[point.case as usize]
     }
 
     /// Where the case is named.
-    pub fn case_span(&self, _point: Point) -> Span {
-        todo!()
+    pub fn case_span(&self, point: Point) -> Span {
+        self.case(point).span
     }
 
-    pub fn has_page_size_axis(&self, _point: Point) -> bool {
-        todo!()
+    pub fn has_page_size_axis(&self, point: Point) -> bool {
+        self.case(point).grid.axis_index("page_size").is_some()
     }
 
-    pub fn plan(&self, _point: Point, _facts: &Facts) -> Result<Plan, NotPlanned> {
-        todo!()
+    pub fn plan(&self, point: Point, facts: &Facts) -> Result<Plan, NotPlanned> {
+        let mut scope = Scope::new(self.case(point), point.combination, facts, Variant::Whole)?;
+        let instance = lower::lower(&self.specs[point.spec as usize], &mut scope, Variant::Whole)?;
+        Ok(Plan::new(instance, &scope)?)
     }
 
-    pub fn lower(&self, _point: Point, _facts: &Facts, _variant: Variant) -> Result<Instance, NotPlanned> {
-        todo!()
+    pub fn lower(&self, point: Point, facts: &Facts, variant: Variant) -> Result<Instance, NotPlanned> {
+        let mut scope = Scope::new(self.case(point), point.combination, facts, variant)?;
+        lower::lower(&self.specs[point.spec as usize], &mut scope, variant)
     }
+}
+
+fn decode_in_parallel(sources: &[Arc<Source>]) -> Vec<Result<Spec, BrokenFile>> {
+    // Compiling an expression of the greatest length recurses thousands of frames deep.
+    const STACK: usize = 64 << 20;
+    // More would add memory, and no speed that anyone could notice.
+    const MOST_THREADS: usize = 4;
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices.map_while(|index| Some((index, decode(sources.get(index)?.clone())))).collect::<Vec<_>>()
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(sources.len());
+    let mut decoded = std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok();
+        let handles: Vec<_> = (0..threads).filter_map(spawn).collect();
+        let results =
+            handles.into_iter().map(|handle| handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        results.flatten().collect::<Vec<_>>()
+    });
+    // Nothing is left, unless no thread could be started.
+    decoded.extend(work());
+    decoded.sort_by_key(|(index, _)| *index);
+    decoded.into_iter().map(|(_, result)| result).collect()
+}
+
+fn decode(source: Arc<Source>) -> Result<Spec, BrokenFile> {
+    let (spec, mut diagnostics) = spec::parse(source);
+    if diagnostics.is_empty() {
+        return Ok(spec);
+    }
+    // The file will not run, so this is the one chance to tell of the mistakes that planning finds.
+    let line = |problem: &Diagnostic| spec.source.line(problem.span);
+    for problem in lower::further_mistakes(&spec) {
+        if diagnostics.len() < spec::limits::DIAGNOSTICS
+            && diagnostics.iter().all(|known| line(known) != line(&problem))
+        {
+            diagnostics.push(problem);
+        }
+    }
+    diagnostics.sort_by_key(|problem| problem.span);
+    Err(BrokenFile { source: spec.source, diagnostics })
+}
+
+/// JUnit's class names have dots for slashes, so `a/b` and `a.b` clash as surely as `a.yaml` and `a.yml` do.
+fn claim_names(spec: Spec, owners: &mut HashMap<(String, Arc<str>), Arc<Source>>) -> Result<Spec, BrokenFile> {
+    let class = spec.source.stem.replace('/', ".");
+    let key = |case: &Case| (class.clone(), case.name.clone());
+    let clash = |case: &Case| {
+        let message =
+            format!("`{}` gets the same id or JUnit name as in `{}`", case.name, owners.get(&key(case))?.path);
+        Some(Diagnostic::new(case.span, message).help("rename the file or the case"))
+    };
+    let diagnostics: Vec<_> = spec.cases.iter().filter_map(clash).take(spec::limits::DIAGNOSTICS).collect();
+    if !diagnostics.is_empty() {
+        return Err(BrokenFile { source: spec.source, diagnostics });
+    }
+    owners.extend(spec.cases.iter().map(|case| (key(case), spec.source.clone())));
+    Ok(spec)
 }

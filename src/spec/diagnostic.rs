@@ -95,3 +95,10 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }
+
+/// A user's text in backticks, on one line and cut short if it is long.
+pub fn quote(text: &str) -> String {
+    const LONGEST: usize = 80;
+    let shown = text[..text.floor_char_boundary(LONGEST)].lines().next().unwrap_or_default();
+    format!("`{shown}{}`", if shown.len() < text.trim_end().len() { "..." } else { "" })
+}

@@ -1,19 +1,33 @@
 //! YAML text to [`Spec`]: decoding, locations, diagnostics and the JSON Schema.
 
 mod attributes;
+pub mod case;
+mod decode;
 mod diagnostic;
+mod document;
 mod error_code;
 mod error_names;
+pub mod expression;
+pub mod file;
+mod form;
+pub mod limits;
+mod literal;
+pub mod matrix;
+pub mod names;
+mod parse;
+pub mod scalars;
+mod schema;
 mod source;
+pub mod steps;
 pub mod units;
+pub mod values;
 pub mod words;
+mod yaml;
 
 pub use attributes::ATTRIBUTES;
-pub use diagnostic::{Diagnostic, nearest};
+pub use decode::{Named, Several};
+pub use diagnostic::{Diagnostic, nearest, quote};
 pub use error_code::ErrorCode;
+pub use parse::{Kernel, Spec, parse};
+pub use schema::schema;
 pub use source::{Source, Span};
-
-/// The JSON Schema of a spec file, as `cuspec schema` prints it.
-pub fn schema() -> String {
-    todo!()
-}

@@ -1,0 +1,83 @@
+//! Follows stream captures far enough to know which steps become which graph's nodes.
+
+use super::graph::NodeIds;
+use super::namespace::Thing;
+use super::*;
+use crate::spec::steps::graph as written;
+use crate::spec::words::CaptureMode;
+
+/// The stream that an id stands for on some thread.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Lane(StreamId, usize);
+
+/// Captures are numbered as they begin.
+#[derive(Default)]
+pub struct Captures {
+    of_lanes: HashMap<Lane, usize>,
+    of_events: HashMap<EventId, usize>,
+    nodes: Vec<NodeIds>,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn lane(&self, stream: StreamId) -> Lane {
+        match stream {
+            StreamId::DEFAULT if !self.scope.ptds => Lane(StreamId::LEGACY, 0),
+            StreamId::DEFAULT | StreamId::PER_THREAD => Lane(StreamId::PER_THREAD, self.here.thread),
+            _ => Lane(stream, 0),
+        }
+    }
+
+    pub(super) fn is_capturing(&self, stream: StreamId) -> bool {
+        self.captures.of_lanes.contains_key(&self.lane(stream))
+    }
+
+    pub(super) fn begin_capture(&mut self, begin: &written::BeginCapture) -> Lowered<Call> {
+        let stream = self.stream(&begin.stream)?;
+        let mode = begin.mode.as_ref().map_or(Ok(CaptureMode::Global), |mode| mode.get(self.scope))?;
+        if self.may_succeed() {
+            self.captures.of_lanes.insert(self.lane(stream), self.captures.nodes.len());
+            self.captures.nodes.push(NodeIds::new());
+        }
+        Ok(Call::BeginCapture { stream, mode })
+    }
+
+    pub(super) fn end_capture(&mut self, end: &written::EndCapture) -> Lowered<Call> {
+        let name = self.declare(&end.name)?;
+        let stream = self.stream(&end.stream)?;
+        let graph = self.add_graph(&name.text, GraphInfo::default());
+        let goes_on = self.here.errors.contains(&ErrorCode::STREAM_CAPTURE_UNMATCHED);
+        if let Some(&capture) = self.captures.of_lanes.get(&self.lane(stream)).filter(|_| !goes_on) {
+            self.captures.of_lanes.retain(|_, other| *other != capture);
+            self.captures.of_events.retain(|_, other| *other != capture);
+            self.graphs[graph.0].nodes = std::mem::take(&mut self.captures.nodes[capture]);
+        }
+        self.bind(name, Thing::Handle(Handle::Graph(graph)));
+        Ok(Call::EndCapture { stream, graph })
+    }
+
+    /// Notes forks and joins, and gives the work a node if it is captured and has an `id`.
+    pub(super) fn follow_captures(&mut self, work: &Work, stream: StreamId) -> Option<NodeId> {
+        if self.captures.of_lanes.is_empty() || !self.may_succeed() {
+            return None;
+        }
+        let lane = self.lane(stream);
+        let capture = self.captures.of_lanes.get(&lane).copied();
+        match (work, capture) {
+            (&Work::Record { event, external: false }, Some(capture)) => {
+                _ = self.captures.of_events.insert(event, capture)
+            }
+            (&Work::Record { event, .. }, None) => _ = self.captures.of_events.remove(&event),
+            (&Work::Wait { event, external: false }, _) => {
+                self.captures.of_lanes.extend(self.captures.of_events.get(&event).map(|&capture| (lane, capture)));
+            }
+            (_, Some(capture)) => {
+                let id = self.here.origin.id.clone()?;
+                let node = self.new_node();
+                self.captures.nodes[capture].entry(id).or_default().push(node);
+                return Some(node);
+            }
+            (_, None) => {}
+        }
+        None
+    }
+}

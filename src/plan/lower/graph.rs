@@ -1,0 +1,273 @@
+//! Graphs, their nodes and their updates.
+
+use super::namespace::{Thing, register};
+use super::*;
+use crate::spec::quote;
+use crate::spec::scalars::Word;
+use crate::spec::steps::{Operation, Options, Step, Steps, graph as written};
+use crate::spec::words::ElementType;
+
+/// The nodes that each `id` names.
+pub type NodeIds = HashMap<Arc<str>, Vec<NodeId>>;
+
+#[derive(Clone, Default)]
+pub struct GraphInfo {
+    pub nodes: NodeIds,
+    conditions: Vec<(Arc<str>, ConditionId)>,
+}
+
+/// The nodes of a graph or of a body, so far.
+#[derive(Default)]
+pub struct NodeList {
+    nodes: Vec<Node>,
+    /// What `after` means by each id. For a node that is left out, that is whatever it would have followed.
+    ids: NodeIds,
+    is_body: bool,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn add_graph(&mut self, name: &Arc<str>, info: GraphInfo) -> GraphId {
+        self.graphs.push(info);
+        GraphId(register(&mut self.instance.names.graphs, name))
+    }
+
+    pub(super) fn new_node(&mut self) -> NodeId {
+        self.node_count += 1;
+        NodeId(self.node_count - 1)
+    }
+
+    pub(super) fn create_graph(&mut self, written: &'a written::Graph) -> Lowered<Call> {
+        let name = self.declare(&written.name)?;
+        let (mut info, mut conditions) = (GraphInfo::default(), vec![]);
+        for condition in &written.conditions.0 {
+            self.check_free(&condition.name, condition.span)?;
+            let id = ConditionId(register(&mut self.instance.names.conditions, &condition.name));
+            info.conditions.push((condition.name.clone(), id));
+            conditions.push((id, self.bits(ElementType::U32, &condition.value)? as u32));
+        }
+        let graph = self.add_graph(&name.text, info);
+        self.here.graph = Some(graph);
+        let nodes = self.node_list(&written.nodes, false);
+        self.bind(name, Thing::Handle(Handle::Graph(graph)));
+        Ok(Call::CreateGraph { graph, conditions, nodes })
+    }
+
+    fn node_list(&mut self, steps: &'a Steps, is_body: bool) -> Vec<Node> {
+        let mut list = Some(NodeList { is_body, ..NodeList::default() });
+        let outer_id = self.here.origin.id.take();
+        self.steps(steps, &mut list);
+        self.here.origin.id = outer_id;
+        list.unwrap_or_default().nodes
+    }
+
+    fn predecessors(&self, options: &Options, list: &NodeList) -> Lowered<Vec<NodeId>> {
+        let Some(ids) = &options.after else { return Ok(list.nodes.last().map(|node| node.id).into_iter().collect()) };
+        let mut after = vec![];
+        for word in &ids.0 {
+            after.extend(self.find_nodes(&list.ids, word, "no earlier node in this list")?);
+        }
+        after.sort_unstable();
+        after.dedup();
+        Ok(after)
+    }
+
+    fn find_nodes(&self, ids: &NodeIds, word: &Word, nothing: &str) -> Lowered<Vec<NodeId>> {
+        let id = word.get(self.scope)?;
+        ids.get(&id).cloned().ok_or_else(|| {
+            let mut known: Vec<&str> = ids.keys().map(|id| &**id).collect();
+            known.sort_unstable();
+            let problem = Diagnostic::new(word.span(), format!("{nothing} has the id {}", quote(&id)));
+            problem.help("give the node an `id`").suggest(&id, known).into()
+        })
+    }
+
+    /// Keeps what follows a node that is left out behind what that node followed.
+    pub(super) fn bridge(&self, id: Arc<str>, options: &Options, list: &mut NodeList) -> Lowered<()> {
+        let after = self.predecessors(options, list)?;
+        list.ids.entry(id).or_default().extend(after);
+        Ok(())
+    }
+
+    pub(super) fn node(&mut self, step: &'a Step, list: &mut NodeList) -> Lowered<()> {
+        let after = self.predecessors(&step.options, list);
+        let id = self.new_node();
+        if let Some((name, graph)) = self.here.origin.id.clone().zip(self.here.graph) {
+            list.ids.entry(name.clone()).or_default().push(id);
+            self.graphs[graph.0].nodes.entry(name).or_default().push(id);
+        }
+        let work = self.node_work(step)?;
+        if list.is_body
+            && matches!(
+                work,
+                Work::Alloc(_) | Work::Free(_) | Work::Record { .. } | Work::Wait { .. } | Work::Callback { .. }
+            )
+        {
+            self.refuse(
+                step.span,
+                "a conditional body holds no allocation, free, event or host node",
+                "move it out of the body",
+            )?;
+        }
+        list.nodes.push(Node { id, origin: self.here.origin.clone(), after: after?, work });
+        Ok(())
+    }
+
+    fn node_work(&mut self, step: &'a Step) -> Lowered<Work> {
+        let (kind, condition) = match &step.operation {
+            Operation::If(node) => (Conditional::If, &node.condition),
+            Operation::While(node) => (Conditional::While, &node.condition),
+            Operation::Switch(node) => (Conditional::Switch, &node.condition),
+            Operation::Empty(_) => return Ok(Work::Empty),
+            Operation::Child(child) => {
+                let (graph, moved) = (self.graph(&child.graph)?, self.flag(&child.r#move, false)?);
+                if moved {
+                    self.mark_destroyed(Handle::Graph(graph));
+                }
+                return Ok(Work::Child { graph, moved });
+            }
+            operation => return self.plain_node_work(operation),
+        };
+        let condition = self.condition(condition)?;
+        let bodies: Vec<_> = step.bodies().into_iter().map(|body| self.node_list(body, true)).collect();
+        if bodies.is_empty() {
+            self.refuse(step.span, "this `switch` has no branches", "list at least one")?;
+        }
+        Ok(Work::Conditional { kind, condition, bodies })
+    }
+
+    fn plain_node_work(&mut self, operation: &Operation) -> Lowered<Work> {
+        use Work::*;
+        match self.work(operation)? {
+            Some((LaunchGraph(_), _)) => mistake(self.span(), "a node cannot launch a graph", "use `child`"),
+            Some((
+                work @ (Copy { .. }
+                | CopyBox(_)
+                | Memset(_)
+                | Kernel(_)
+                | Delay { .. }
+                | Callback { .. }
+                | Record { .. }
+                | Wait { .. }
+                | Alloc(_)
+                | Free(_)),
+                stream,
+            )) => self.forbid(&[("stream", stream.is_some())], "a graph's node").map(|()| work),
+            _ => {
+                let help = "nodes are copies, `memset`, `launch`, `delay`, `record`, `wait`, `callback`, `alloc`, `free`, \
+                            `empty`, `child`, `if`, `while` and `switch`";
+                mistake(self.span(), "this operation cannot be a graph's node", help)
+            }
+        }
+    }
+
+    pub(super) fn condition(&self, word: &Word) -> Lowered<ConditionId> {
+        let name = word.get(self.scope)?;
+        let Some(graph) = self.here.graph else {
+            return mistake(
+                word.span(),
+                "a condition can be set only inside its graph",
+                "move this into the graph's `nodes`",
+            );
+        };
+        let conditions = &self.graphs[graph.0].conditions;
+        conditions.iter().find(|(known, _)| *known == name).map(|&(_, id)| id).ok_or_else(|| {
+            let problem = Diagnostic::new(word.span(), format!("the graph has no condition {}", quote(&name)));
+            problem.help("add it to `conditions`").suggest(&name, conditions.iter().map(|(name, _)| &**name)).into()
+        })
+    }
+
+    pub(super) fn clone_graph(&mut self, written: &written::Clone) -> Lowered<Call> {
+        let name = self.declare(&written.name)?;
+        let of = self.graph(&written.graph)?;
+        let clone = self.add_graph(&name.text, self.graphs[of.0].clone());
+        self.bind(name, Thing::Handle(Handle::Graph(clone)));
+        Ok(Call::CloneGraph { clone, of })
+    }
+
+    pub(super) fn instantiate(&mut self, written: &written::Instantiate) -> Lowered<Call> {
+        let name = self.declare(&written.name)?;
+        let (graph, auto_free) = (self.graph(&written.graph)?, self.flag(&written.auto_free, false)?);
+        let exec = ExecId(register(&mut self.instance.names.execs, &name.text));
+        self.origins_of_execs.push(graph);
+        self.bind(name, Thing::Handle(Handle::Exec(exec)));
+        Ok(Call::Instantiate { exec, graph, auto_free })
+    }
+
+    /// CUDA finds an executable's node by its handle in the definition, which must still exist.
+    pub(super) fn nodes_of_exec(&self, exec: ExecId, id: &Word) -> Lowered<Vec<NodeId>> {
+        let graph = self.origins_of_execs[exec.0];
+        if let Some(at) = self.destroyed_at(Handle::Graph(graph)) {
+            let problem = Diagnostic::new(id.span(), "this node is used after its graph is destroyed");
+            return Err(problem
+                .related(at, "destroyed here")
+                .help("keep the graph for as long as its nodes are named")
+                .into());
+        }
+        self.nodes_of_graph(graph, id)
+    }
+
+    fn nodes_of_graph(&self, graph: GraphId, id: &Word) -> Lowered<Vec<NodeId>> {
+        self.find_nodes(
+            &self.graphs[graph.0].nodes,
+            id,
+            &format!("no node of `{}`", self.instance.names.graphs[graph.0]),
+        )
+    }
+
+    /// One call for each node that the id names.
+    pub(super) fn update(&mut self, written: &'a written::Update) -> Lowered<()> {
+        let exec = written.exec.as_ref().map(|exec| self.exec(exec)).transpose()?;
+        let graph = written.graph.as_ref().map(|graph| self.graph(graph)).transpose()?;
+        let updates: Vec<Update> = match (exec, graph, &written.node, &written.to, &written.enabled) {
+            (Some(exec), Some(graph), None, None, None) => vec![Update::Whole { exec, graph }],
+            (Some(exec), None, Some(id), None, Some(enabled)) => {
+                let enabled = enabled.get(self.scope)?;
+                self.nodes_of_exec(exec, id)?.into_iter().map(|node| Update::Enable { exec, node, enabled }).collect()
+            }
+            (Some(exec), None, Some(id), Some(to), None) => {
+                let to = self.replacement(to, self.origins_of_execs[exec.0])?;
+                self.nodes_of_exec(exec, id)?
+                    .into_iter()
+                    .map(|node| Update::ExecNode { exec, node, to: to.clone() })
+                    .collect()
+            }
+            (None, Some(graph), Some(id), Some(to), None) => {
+                let to = self.replacement(to, graph)?;
+                self.nodes_of_graph(graph, id)?
+                    .into_iter()
+                    .map(|node| Update::GraphNode { graph, node, to: to.clone() })
+                    .collect()
+            }
+            _ => {
+                let help = "write `{exec, node, to}`, `{graph, node, to}`, `{exec, node, enabled}` or `{exec, graph}`";
+                return mistake(self.span(), "these fields do not make an update", help);
+            }
+        };
+        updates.into_iter().try_for_each(|update| self.emit(Call::Update(Box::new(update))))
+    }
+
+    fn replacement(&mut self, step: &'a Step, graph: GraphId) -> Lowered<Work> {
+        let Options { id, when, error, thread, after } = &step.options;
+        let options = [
+            ("id", id.is_some()),
+            ("when", when.is_some()),
+            ("error", error.is_some()),
+            ("thread", thread.is_some()),
+            ("after", after.is_some()),
+        ];
+        self.forbid(&options, "the `to` of an update")?;
+        self.here.graph = Some(graph);
+        match self.node_work(step)? {
+            Work::Alloc(_)
+            | Work::Free(_)
+            | Work::Empty
+            | Work::Conditional { .. }
+            | Work::Child { moved: true, .. } => {
+                let help =
+                    "an update takes a copy, `memset`, `launch`, `delay`, `callback`, `record`, `wait` or `child`";
+                mistake(step.span, "CUDA cannot update a node to this", help)
+            }
+            work => Ok(work),
+        }
+    }
+}

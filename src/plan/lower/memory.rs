@@ -1,0 +1,313 @@
+//! Buffers: allocation, views, frees, registration and virtual memory.
+
+use super::namespace::{NewName, Thing, register};
+use super::*;
+use crate::spec::Several;
+use crate::spec::scalars::{Choice, Word, keyword};
+use crate::spec::steps::memory as written;
+use crate::spec::units::format_size;
+use crate::spec::values;
+use crate::spec::words::{Keyword, MemoryFlag, MemoryKind};
+
+#[derive(Clone, Copy)]
+pub enum Life {
+    Live,
+    Freed(Span),
+    /// Freed in stream order. Whether a later use is ordered before that is for the model to say.
+    Leaving(Span),
+    /// Each launch makes it live again, so only the model can follow it.
+    InGraph {
+        freed: bool,
+    },
+}
+
+impl Life {
+    pub fn freed_at(self) -> Option<Span> {
+        if let Self::Freed(at) = self { Some(at) } else { None }
+    }
+}
+
+pub fn plain_buffer(name: Arc<str>, kind: MemoryKind, size: u64, span: Span) -> Buffer {
+    Buffer { name, kind, size, extent: None, align: None, flags: vec![], pool: None, span }
+}
+
+impl Lowerer<'_, '_> {
+    /// Any buffer, `nullptr` included.
+    pub(super) fn pointer(&self, word: &Word) -> Lowered<Region> {
+        self.resolve(word, "a buffer", |thing| if let Thing::Buffer(region) = thing { Some(region) } else { None })
+    }
+
+    /// A buffer for a call that CUDA validates.
+    pub(super) fn buffer(&self, word: &Word) -> Lowered<Region> {
+        let region = self.pointer(word)?;
+        if region.buffer == BufferId::NULL {
+            self.refuse(word.span(), "`nullptr` is no memory", "allocate a buffer")?;
+        }
+        Ok(region)
+    }
+
+    /// A buffer that will be touched with no check by CUDA.
+    pub(super) fn real_buffer(&self, word: &Word) -> Lowered<Region> {
+        match self.pointer(word)? {
+            Region { buffer: BufferId::NULL, .. } => {
+                mistake(word.span(), "`nullptr` would fault here", "allocate a buffer")
+            }
+            region => Ok(region),
+        }
+    }
+
+    pub(super) fn kind(&self, region: Region) -> MemoryKind {
+        self.instance.buffer(region.buffer).kind
+    }
+
+    pub(super) fn wrong_kind(&self, region: Region, wanted: &str) -> String {
+        format!("expected {wanted} memory, but `{}` is {}", self.instance.buffer(region.buffer).name, self.kind(region))
+    }
+
+    pub(super) fn check_linear(&self, region: Region, word: &Word) -> Lowered<Region> {
+        if self.instance.buffer(region.buffer).extent.is_none() {
+            return Ok(region);
+        }
+        mistake(word.span(), self.wrong_kind(region, "linear"), "reach its bytes with `copy_2d` or `copy_3d`")
+    }
+
+    pub(super) fn linear(&self, word: &Word) -> Lowered<Region> {
+        self.check_linear(self.buffer(word)?, word)
+    }
+
+    /// A linear buffer, which should be of this kind.
+    pub(super) fn linear_of_kind(&self, word: &Word, kind: MemoryKind) -> Lowered<Region> {
+        let region = self.linear(word)?;
+        if self.kind(region) != kind {
+            let help = if kind == MemoryKind::Virtual {
+                "make it with `reserve`".into()
+            } else {
+                format!("allocate it with `kind: {kind}`")
+            };
+            self.refuse(word.span(), self.wrong_kind(region, kind.word()), help)?;
+        }
+        Ok(region)
+    }
+
+    /// Whether the GPU can address it.
+    pub(super) fn is_reachable(&self, region: Region) -> bool {
+        let covers = |pinned: &Region| {
+            pinned.buffer == region.buffer && pinned.offset <= region.offset && region.end() <= pinned.end()
+        };
+        self.kind(region) != MemoryKind::Pageable || self.registered.iter().any(covers)
+    }
+
+    pub(super) fn flags(
+        &self,
+        flags: &Several<Choice<MemoryFlag>>,
+        allowed: &[MemoryFlag],
+    ) -> Lowered<Vec<MemoryFlag>> {
+        let check = |choice: &Choice<MemoryFlag>| match choice.get(self.scope)? {
+            flag if allowed.contains(&flag) => Ok(flag),
+            flag => {
+                let problem = Diagnostic::new(choice.span(), format!("the flag `{flag}` does not apply here"));
+                Err(problem.help("remove it").suggest("", allowed.iter().map(|flag| flag.word())).into())
+            }
+        };
+        flags.0.iter().map(check).collect()
+    }
+
+    fn alignment(&self, field: &Option<Size>) -> Lowered<Option<u64>> {
+        match field.as_ref().zip(self.size(field)?) {
+            Some((written, align)) if !align.is_power_of_two() => {
+                mistake(written.0.span, format!("{align} is not a power of two"), "an alignment must be one")
+            }
+            found => Ok(found.map(|(_, align)| align)),
+        }
+    }
+
+    fn add_buffer(&mut self, name: NewName, buffer: Buffer, life: Life) -> Lowered<BufferId> {
+        if buffer.kind == MemoryKind::Managed {
+            let bytes = self.managed_bytes + buffer.size + buffer.align.unwrap_or(0);
+            if bytes > limits::MANAGED_BYTES {
+                let message = format!("{} of managed memory is over the limit of 256 MiB", format_size(bytes));
+                return mistake(self.span(), message, "use less: oversubscribing managed memory can hang a GPU");
+            }
+            self.managed_bytes = if self.may_succeed() { bytes } else { self.managed_bytes };
+        }
+        let id = BufferId(self.instance.buffers.len());
+        self.bind(name, Thing::Buffer(Region { buffer: id, offset: 0, size: buffer.size }));
+        self.instance.buffers.push(buffer);
+        self.lives.push(life);
+        Ok(id)
+    }
+
+    pub(super) fn alloc(&mut self, alloc: &written::Alloc) -> Lowered<Call> {
+        let name = self.declare(&alloc.name)?;
+        self.forbid(&[("pool", alloc.pool.is_some())], "an `alloc` without a `stream`")?;
+        let kind = self.required(&alloc.kind, "kind", "an `alloc` without a `stream`")?;
+        let kind: MemoryKind = keyword(kind.get(self.scope)?.word(), kind.span())?;
+        let mut buffer = plain_buffer(name.text.clone(), kind, 0, self.span());
+        if matches!(kind, MemoryKind::Pitched | MemoryKind::Array) {
+            let place = "a pitched buffer or an array, which has an `extent`,";
+            self.forbid(&[("size", alloc.size.is_some()), ("align", alloc.align.is_some())], place)?;
+            let (extent, _) = self.extent(self.required(&alloc.extent, "extent", "a pitched buffer or an array")?)?;
+            (buffer.size, buffer.extent) = (extent.volume(), Some(extent));
+        } else {
+            self.forbid(&[("extent", alloc.extent.is_some())], "a linear buffer, which has a `size`,")?;
+            buffer.size = self.required(&alloc.size, "size", "a linear buffer")?.get(self.scope)?;
+            buffer.align = self.alignment(&alloc.align)?;
+        }
+        let allowed: &[MemoryFlag] = match kind {
+            MemoryKind::Pinned => &[MemoryFlag::Portable, MemoryFlag::Mapped, MemoryFlag::WriteCombined],
+            MemoryKind::Managed => &[MemoryFlag::AttachHost],
+            _ => &[],
+        };
+        buffer.flags = self.flags(&alloc.flags, allowed)?;
+        let fill = alloc.fill.as_ref().map(|fill| self.data(fill, buffer.size)).transpose()?;
+        Ok(Call::Alloc { buffer: self.add_buffer(name, buffer, Life::Live)?, fill })
+    }
+
+    /// Whether work for this stream goes into a graph instead of running.
+    fn is_deferred(&self, stream: &Option<Word>) -> Lowered<bool> {
+        Ok(self.here.graph.is_some() || self.is_capturing(self.stream(stream)?))
+    }
+
+    pub(super) fn ordered_alloc(&mut self, alloc: &written::Alloc) -> Lowered<Work> {
+        let name = self.declare(&alloc.name)?;
+        let place = "a stream-ordered `alloc`";
+        let others = [
+            ("kind", alloc.kind.is_some()),
+            ("fill", alloc.fill.is_some()),
+            ("extent", alloc.extent.is_some()),
+            ("align", alloc.align.is_some()),
+            ("flags", !alloc.flags.0.is_empty()),
+        ];
+        self.forbid(&others, place)?;
+        self.forbid(&[("pool", alloc.pool.is_some() && self.here.graph.is_some())], "a graph's allocation")?;
+        let pool = alloc.pool.as_ref().map_or(Ok(PoolId::DEFAULT), |pool| self.pool(pool))?;
+        let kind = keyword(self.pool_kinds[pool.0].word(), self.span())?;
+        let size = self.required(&alloc.size, "size", place)?.get(self.scope)?;
+        let life = if self.is_deferred(&alloc.stream)? { Life::InGraph { freed: false } } else { Life::Live };
+        let buffer = Buffer { pool: Some(pool), ..plain_buffer(name.text.clone(), kind, size, self.span()) };
+        Ok(Work::Alloc(self.add_buffer(name, buffer, life)?))
+    }
+
+    pub(super) fn view(&mut self, view: &written::View) -> Lowered<()> {
+        let name = self.declare(&view.name)?;
+        self.forbid(&[("error", self.may_fail() && self.here.graph.is_none())], "`view`, which makes no CUDA call,")?;
+        let of = self.check_linear(self.real_buffer(&view.of)?, &view.of)?;
+        let offset = self.size(&view.offset)?.unwrap_or(0);
+        let size = self.size(&view.size)?.unwrap_or(of.size.saturating_sub(offset));
+        self.check_fits(u128::from(offset + size), of, &view.of)?;
+        self.bind(name, Thing::Buffer(Region { buffer: of.buffer, offset: of.offset + offset, size }));
+        Ok(())
+    }
+
+    pub(super) fn check_fits(&self, needed: u128, region: Region, word: &Word) -> Lowered<()> {
+        if needed <= region.size.into() {
+            return Ok(());
+        }
+        let message = format!("this runs past the end of `{}`", word.get(self.scope)?);
+        let problem = Diagnostic::new(word.span(), message)
+            .label(format!("it has {} bytes, and {needed} are needed", region.size));
+        Err(problem
+            .related(self.instance.buffer(region.buffer).span, "allocated here")
+            .help("make it larger, or use less of it")
+            .into())
+    }
+
+    /// `stream` is given for a stream-ordered free, or a graph's.
+    pub(super) fn free(&mut self, word: &Word, stream: Option<&Option<Word>>) -> Lowered<Region> {
+        let region = self.pointer(word)?;
+        let buffer = self.instance.buffer(region.buffer);
+        if region.buffer == BufferId::NULL {
+            return Ok(region);
+        }
+        if let Life::Leaving(first) = self.lives[region.buffer.0] {
+            let problem = Diagnostic::new(word.span(), format!("`{}` is freed twice", buffer.name));
+            return Err(problem.related(first, "first freed here").help("remove one").into());
+        }
+        if region != self.instance.whole(region.buffer) {
+            let (message, help) = (format!("this is only a part of `{}`", buffer.name), "free the whole buffer");
+            // CUDA sees only the address, and the host's allocator checks nothing.
+            if region.offset == 0 || buffer.kind == MemoryKind::Pageable {
+                return mistake(word.span(), message, help);
+            }
+            self.refuse(word.span(), message, help)?;
+        }
+        if stream.is_some() && buffer.pool.is_none() && buffer.kind != MemoryKind::Device {
+            self.refuse(
+                word.span(),
+                self.wrong_kind(region, "device or stream-ordered"),
+                "free it without a `stream`",
+            )?;
+        }
+        if stream.is_none() && self.registered.iter().any(|pinned| pinned.buffer == region.buffer) {
+            return mistake(word.span(), format!("`{}` is still registered", buffer.name), "`unregister` it first");
+        }
+        if !self.may_succeed() {
+            return Ok(region);
+        }
+        let managed = if buffer.kind == MemoryKind::Managed { buffer.size + buffer.align.unwrap_or(0) } else { 0 };
+        self.lives[region.buffer.0] = match (self.lives[region.buffer.0], stream) {
+            (Life::InGraph { .. }, _) => Life::InGraph { freed: true },
+            (life, Some(stream)) if self.is_deferred(stream)? => life,
+            (_, stream) => {
+                self.managed_bytes -= managed;
+                if stream.is_some() { Life::Leaving(self.span()) } else { Life::Freed(self.span()) }
+            }
+        };
+        Ok(region)
+    }
+
+    pub(super) fn register(&mut self, register: &written::Register) -> Lowered<Call> {
+        let region = self.linear_of_kind(&register.buffer, MemoryKind::Pageable)?;
+        let flags = self.flags(&register.flags, &[MemoryFlag::Portable, MemoryFlag::Mapped, MemoryFlag::ReadOnly])?;
+        self.registered.extend(self.may_succeed().then_some(region));
+        Ok(Call::Register { region, flags })
+    }
+
+    pub(super) fn unregister(&mut self, word: &Word) -> Lowered<Call> {
+        let region = self.linear_of_kind(word, MemoryKind::Pageable)?;
+        if self.may_succeed() {
+            self.registered.retain(|pinned| (pinned.buffer, pinned.offset) != (region.buffer, region.offset));
+        }
+        Ok(Call::Unregister(region))
+    }
+
+    pub(super) fn host_write(&self, word: &Word, data: &values::Data) -> Lowered<(Region, Data)> {
+        let to = self.real_buffer(word)?;
+        if !self.kind(to).is_host_visible() {
+            let help = "the host can write pageable, pinned and managed memory; use `memset` or `copy` for the rest";
+            return mistake(word.span(), self.wrong_kind(to, "host-visible"), help);
+        }
+        Ok((to, self.data(data, to.size)?))
+    }
+
+    pub(super) fn reserve(&mut self, reserve: &written::Reserve) -> Lowered<Call> {
+        let name = self.declare(&reserve.name)?;
+        let plain = plain_buffer(name.text.clone(), MemoryKind::Virtual, reserve.size.get(self.scope)?, self.span());
+        let buffer = Buffer { align: self.alignment(&reserve.align)?, ..plain };
+        Ok(Call::Alloc { buffer: self.add_buffer(name, buffer, Life::Live)?, fill: None })
+    }
+
+    pub(super) fn create_physical(&mut self, create: &written::Create) -> Lowered<Call> {
+        let name = self.declare(&create.name)?;
+        let size = create.size.get(self.scope)?;
+        let physical = PhysicalId(register(&mut self.instance.names.physicals, &name.text));
+        self.physical_sizes.push(size);
+        self.bind(name, Thing::Handle(Handle::Physical(physical)));
+        Ok(Call::CreatePhysical { physical, size })
+    }
+
+    pub(super) fn virtual_range(&self, word: &Word) -> Lowered<Region> {
+        self.linear_of_kind(word, MemoryKind::Virtual)
+    }
+
+    pub(super) fn map(&self, map: &written::Map) -> Lowered<Call> {
+        let (region, physical) = (self.virtual_range(&map.buffer)?, self.physical(&map.to)?);
+        let offset = self.size(&map.offset)?.unwrap_or(0);
+        let size = self.physical_sizes[physical.0];
+        if offset + region.size > size {
+            let message = format!("the mapping runs past the end of {} of physical memory", format_size(size));
+            self.refuse(map.to.span(), message, "map a smaller `view`")?;
+        }
+        Ok(Call::Map { region, physical, offset })
+    }
+}

@@ -1,0 +1,227 @@
+//! The one namespace of a case.
+
+use std::sync::LazyLock;
+
+use super::*;
+use crate::spec::scalars::Word;
+use crate::spec::words::MemoryKind;
+use crate::spec::{names, quote};
+
+/// How the message about a name that nothing defines starts.
+pub const UNKNOWN: &str = "nothing is named";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Thing {
+    Buffer(Region),
+    Handle(Handle),
+    Device,
+    GraphMemory,
+    /// A word of the language that names nothing.
+    Reserved,
+    /// Its step has a mistake.
+    Lost,
+    /// Its step is expected to fail.
+    Refused,
+}
+
+const BUILT_IN: [(&str, Thing); 10] = [
+    ("default", Thing::Handle(Handle::Stream(StreamId::DEFAULT))),
+    ("legacy", Thing::Handle(Handle::Stream(StreamId::LEGACY))),
+    ("per_thread", Thing::Handle(Handle::Stream(StreamId::PER_THREAD))),
+    ("default_pool", Thing::Handle(Handle::Pool(PoolId::DEFAULT))),
+    ("nullptr", Thing::Buffer(Region { buffer: BufferId::NULL, offset: 0, size: 0 })),
+    ("device", Thing::Device),
+    ("graph_memory", Thing::GraphMemory),
+    ("host", Thing::Reserved),
+    ("none", Thing::Reserved),
+    ("unlimited", Thing::Reserved),
+];
+
+pub fn built_ins() -> (Names, Buffer) {
+    static ONCE: LazyLock<(Names, Buffer)> = LazyLock::new(|| {
+        let streams = ["default", "legacy", "per_thread"].map(Arc::from).into();
+        let names =
+            Names { streams, pools: vec!["default_pool".into()], threads: vec!["main".into()], ..Names::default() };
+        (names, memory::plain_buffer("nullptr".into(), MemoryKind::Device, 0, Span::default()))
+    });
+    ONCE.clone()
+}
+
+fn built_in(name: &str) -> Option<Thing> {
+    BUILT_IN.iter().find(|(word, _)| *word == name).map(|&(_, thing)| thing)
+}
+
+impl Thing {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Buffer(_) => "a buffer",
+            Self::Handle(Handle::Stream(_)) => "a stream",
+            Self::Handle(Handle::Event(_)) => "an event",
+            Self::Handle(Handle::Pool(_)) => "a pool",
+            Self::Handle(Handle::Physical(_)) => "physical memory",
+            Self::Handle(Handle::Graph(_)) => "a graph",
+            Self::Handle(Handle::Exec(_)) => "an executable graph",
+            Self::Device => "the device",
+            Self::GraphMemory => "the graph allocator",
+            Self::Reserved | Self::Lost | Self::Refused => "a reserved word",
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Namespace {
+    bound: HashMap<Arc<str>, (Thing, Span)>,
+    destroyed: HashMap<Handle, Span>,
+    threads: HashMap<Arc<str>, usize>,
+    /// Words in steps that did not decode.
+    pub lost: HashSet<Arc<str>>,
+}
+
+/// A name that a step may bind.
+pub struct NewName {
+    pub text: Arc<str>,
+    span: Span,
+}
+
+macro_rules! handle_lookups {
+    ($($method:ident: $variant:ident($id:ty), $noun:literal;)+) => {$(
+        pub(super) fn $method(&self, word: &Word) -> Lowered<$id> {
+            self.resolve(word, $noun, |thing| if let Thing::Handle(Handle::$variant(id)) = thing { Some(id) } else { None })
+        }
+    )+};
+}
+
+impl Lowerer<'_, '_> {
+    /// Checks that a name is free. Until [`Self::bind`], it stands for a step that had a mistake.
+    pub(super) fn declare(&mut self, word: &Word) -> Lowered<NewName> {
+        let name = NewName { text: word.get(self.scope)?, span: word.span() };
+        self.check_free(&name.text, name.span)?;
+        self.names.bound.insert(name.text.clone(), (Thing::Lost, name.span));
+        Ok(name)
+    }
+
+    pub(super) fn check_free(&self, name: &str, span: Span) -> Lowered<()> {
+        names::check_name(name, span)?;
+        if built_in(name).is_some() {
+            return mistake(span, format!("the name `{name}` is reserved"), "choose another");
+        }
+        match self.names.bound.get(name) {
+            Some(&(thing, first)) if self.holds_its_name(thing) => {
+                let problem = Diagnostic::new(span, format!("`{name}` already names {}", thing.noun()));
+                Err(if first == span {
+                    problem.help(format!("in a `repeat`, give each round its own name: `\"{name}{{{{ i }}}}\"`"))
+                } else {
+                    problem.related(first, "named here").help("choose another name")
+                }
+                .into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn holds_its_name(&self, thing: Thing) -> bool {
+        match thing {
+            Thing::Buffer(region) => matches!(self.lives[region.buffer.0], Life::Live | Life::InGraph { freed: false }),
+            Thing::Handle(handle) => !self.names.destroyed.contains_key(&handle),
+            _ => false,
+        }
+    }
+
+    pub(super) fn bind(&mut self, name: NewName, thing: Thing) {
+        self.names.bound.insert(name.text, (if self.may_fail() { Thing::Refused } else { thing }, name.span));
+    }
+
+    pub(super) fn mark_destroyed(&mut self, handle: Handle) {
+        if self.may_succeed() {
+            self.names.destroyed.insert(handle, self.span());
+        }
+    }
+
+    pub(super) fn destroyed_at(&self, handle: Handle) -> Option<Span> {
+        self.names.destroyed.get(&handle).copied()
+    }
+
+    /// What a name stands for, if it is live and of a kind that `pick` takes.
+    pub(super) fn resolve<T>(&self, word: &Word, wanted: &str, pick: impl Fn(Thing) -> Option<T>) -> Lowered<T> {
+        let (name, span) = (word.get(self.scope)?, word.span());
+        let found = self.names.bound.get(&name).map(|&(thing, at)| (thing, Some(at)));
+        let (thing, defined) = match found.or_else(|| Some((built_in(&name)?, None))) {
+            Some((Thing::Lost, _)) => return Err(Stop::Consequence),
+            None if self.names.lost.contains(&name) => return Err(Stop::Consequence),
+            None => return Err(self.unknown(&name, span, wanted, |thing| pick(thing).is_some()).into()),
+            Some((Thing::Refused, at)) => {
+                let problem =
+                    Diagnostic::new(span, format!("`{name}` names nothing, since its step is expected to fail"));
+                return Err(problem.related(at.unwrap_or(span), "a failed step binds no name").into());
+            }
+            Some(found) => found,
+        };
+        let Some(picked) = pick(thing) else {
+            let mut problem = Diagnostic::new(span, format!("expected {wanted}, but `{name}` is {}", thing.noun()));
+            problem.related.extend(defined.map(|at| (at, "named here".into())));
+            let is_graph = matches!(thing, Thing::Handle(Handle::Graph(_)));
+            return Err(if is_graph && wanted.contains("executable") {
+                problem.help("`instantiate` it first")
+            } else {
+                problem
+            }
+            .into());
+        };
+        let ended = match thing {
+            Thing::Buffer(region) => self.lives[region.buffer.0].freed_at().map(|at| (at, "freed")),
+            Thing::Handle(handle) => self.destroyed_at(handle).map(|at| (at, "destroyed")),
+            _ => None,
+        };
+        match ended {
+            Some((at, how)) => {
+                let problem = Diagnostic::new(span, format!("`{name}` is used after it is {how}"));
+                Err(problem.related(at, format!("{how} here")).help("move this step up, or that one down").into())
+            }
+            None => Ok(picked),
+        }
+    }
+
+    fn unknown(&self, name: &str, span: Span, wanted: &str, fits: impl Fn(Thing) -> bool) -> Diagnostic {
+        let problem = Diagnostic::new(span, format!("{UNKNOWN} {}", quote(name))).label(format!("expected {wanted}"));
+        if self.scope.case.has_variable(name) {
+            return problem.help(format!("a bare word is a name here: write the variable as `\"{{{{ {name} }}}}\"`"));
+        }
+        let bound = self.names.bound.iter().map(|(name, (thing, _))| (&**name, *thing));
+        let mut candidates: Vec<&str> =
+            bound.chain(BUILT_IN).filter(|(_, thing)| fits(*thing)).map(|(name, _)| name).collect();
+        candidates.retain(|&candidate| candidate != "nullptr");
+        candidates.sort_unstable();
+        problem.help("an earlier step must make it").suggest(name, candidates)
+    }
+
+    handle_lookups! {
+        stream_named: Stream(StreamId), "a stream";
+        event: Event(EventId), "an event";
+        pool: Pool(PoolId), "a pool";
+        physical: Physical(PhysicalId), "physical memory";
+        graph: Graph(GraphId), "a graph";
+        exec: Exec(ExecId), "an executable graph";
+    }
+
+    pub(super) fn thread(&mut self, word: &Word) -> Lowered<usize> {
+        const MOST_THREADS: usize = 256;
+        let name = word.get(self.scope)?;
+        names::check_name(&name, word.span())?;
+        let threads = &mut self.instance.names.threads;
+        // Reports call the instance's own thread `main`, so that is what the name means.
+        if name == threads[ThreadId::MAIN.0] {
+            return Ok(ThreadId::MAIN.0);
+        }
+        let index = *self.names.threads.entry(name.clone()).or_insert_with(|| register(threads, &name));
+        if index > MOST_THREADS {
+            return mistake(word.span(), "the case is over the limit of 256 threads", "use fewer");
+        }
+        Ok(index)
+    }
+}
+
+/// Adds a handle's name to its list, and gives its index.
+pub fn register(list: &mut Vec<Arc<str>>, name: &Arc<str>) -> usize {
+    list.push(name.clone());
+    list.len() - 1
+}

@@ -1,0 +1,191 @@
+//! Walks lists of steps, and sends each operation to its topic.
+
+use super::graph::NodeList;
+use super::*;
+use crate::spec::scalars::Word;
+use crate::spec::steps::{self as written, Operation, Steps};
+
+impl<'a> Lowerer<'a, '_> {
+    /// Lowers steps into the instance or, if there is one, into a graph's list of nodes.
+    pub(super) fn steps(&mut self, steps: &'a Steps, nodes: &mut Option<NodeList>) {
+        self.names.lost.extend(steps.lost_names.iter().cloned());
+        let outer = self.here.clone();
+        for step in &steps.list {
+            if self.has_given_up() {
+                break;
+            }
+            if let Err(Stop::Mistake(problem)) = self.step(step, nodes)
+                && self.problems.iter().all(|known| known.span != problem.span)
+            {
+                self.problems.push(*problem);
+            }
+            self.here.clone_from(&outer);
+        }
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.problems.len() >= limits::DIAGNOSTICS || self.is_too_long()
+    }
+
+    /// Rounds count too, since a repeat whose steps are all left out still takes time.
+    fn is_too_long(&self) -> bool {
+        self.step_count > limits::STEPS || self.round_count > 20 * limits::STEPS
+    }
+
+    fn step(&mut self, step: &'a written::Step, nodes: &mut Option<NodeList>) -> Lowered<()> {
+        let options = &step.options;
+        self.here.origin.span = step.span;
+        let id = options.id.as_ref().map(|id| id.get(self.scope)).transpose()?;
+        let is_dropped = id.as_ref().and_then(|id| self.dropped.get_mut(id)).map(|(_, found)| *found = true).is_some();
+        let is_left_out =
+            is_dropped || self.variant == Variant::Without(step.span) || !self.flag(&options.when, true)?;
+        self.round_count += 1;
+        self.step_count += u64::from(!is_left_out && !matches!(step.operation, Operation::Repeat(_)));
+        if self.is_too_long() {
+            return Err(case::too_many_steps(step.span).into());
+        }
+        if is_left_out {
+            return nodes.as_mut().zip(id).map_or(Ok(()), |(nodes, id)| self.bridge(id, options, nodes));
+        }
+        self.here.origin.id = id.or(self.here.origin.id.take());
+        if nodes.is_some() {
+            self.forbid(&[("thread", options.thread.is_some()), ("error", options.error.is_some())], "a graph's node")?;
+        } else {
+            self.forbid(&[("after", options.after.is_some())], "a step outside a graph")?;
+            if let Some(thread) = &options.thread {
+                self.here.thread = self.thread(thread)?;
+            }
+            if let Some(errors) = &options.error {
+                self.here.errors = errors.get(self.scope.api, self.scope)?;
+            }
+        }
+        match (&step.operation, nodes) {
+            (Operation::Repeat(repeat), nodes) => {
+                self.forbid(&[("error", options.error.is_some()), ("after", options.after.is_some())], "`repeat`")?;
+                self.repeat(repeat, nodes)
+            }
+            (Operation::View(view), _) => self.view(view),
+            (_, Some(nodes)) => self.node(step, nodes),
+            (operation, None) => self.call(operation),
+        }
+    }
+
+    fn repeat(&mut self, repeat: &'a written::Repeat, nodes: &mut Option<NodeList>) -> Lowered<()> {
+        let times = repeat.times.get(self.scope)?;
+        if times > limits::STEPS {
+            return Err(case::too_many_steps(repeat.times.0.span).into());
+        }
+        let counter: Arc<str> = repeat.counter().into();
+        for round in 0..times {
+            if self.has_given_up() || repeat.steps.list.is_empty() {
+                break;
+            }
+            self.scope.locals.push((counter.clone(), round.into()));
+            self.steps(&repeat.steps, nodes);
+            self.scope.locals.pop();
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, operation: &'a Operation) -> Lowered<()> {
+        let call = match operation {
+            Operation::Alloc(alloc) if alloc.stream.is_none() => self.alloc(alloc)?,
+            Operation::Free(free) if free.stream.is_none() => Call::Free(self.free(&free.buffer, None)?),
+            Operation::Register(register) => self.register(register)?,
+            Operation::Unregister(buffer) => self.unregister(buffer)?,
+            Operation::Write(write) => {
+                self.forbid(&[("error", self.may_fail())], "`write`, which makes no CUDA call,")?;
+                let (to, data) = self.host_write(&write.buffer, &write.data)?;
+                Call::Write { to, data }
+            }
+            Operation::Reserve(reserve) => self.reserve(reserve)?,
+            Operation::Create(create) => self.create_physical(create)?,
+            Operation::Map(map) => self.map(map)?,
+            Operation::Access(access) => Call::SetAccess {
+                region: self.virtual_range(&access.buffer)?,
+                protection: access.mode.get(self.scope)?,
+            },
+            Operation::Unmap(buffer) => Call::Unmap(self.virtual_range(buffer)?),
+            Operation::Stream(stream) => self.create_stream(stream)?,
+            Operation::Event(event) => self.create_event(event)?,
+            Operation::Sync(target) => Call::Sync(self.sync_target(target, true)?),
+            Operation::Poll(target) => Call::Poll(self.sync_target(target, false)?),
+            Operation::Destroy(handle) => self.destroy(handle)?,
+            Operation::Hold(stream) => self.hold(stream)?,
+            Operation::Release(stream) => return self.release(stream),
+            Operation::Advise(advise) => self.advise(advise)?,
+            Operation::Pool(pool) => self.create_pool(pool)?,
+            Operation::Configure(configure) => return self.configure(configure),
+            Operation::Trim(trim) => self.trim(trim)?,
+            Operation::Graph(graph) => self.create_graph(graph)?,
+            Operation::Clone(clone) => self.clone_graph(clone)?,
+            Operation::BeginCapture(begin) => self.begin_capture(begin)?,
+            Operation::EndCapture(end) => self.end_capture(end)?,
+            Operation::CaptureMode(mode) => Call::SetCaptureMode(mode.get(self.scope)?),
+            Operation::Instantiate(instantiate) => self.instantiate(instantiate)?,
+            Operation::Update(update) => return self.update(update),
+            Operation::Expect(expect) => return self.expect(expect),
+            _ => self.submit(operation)?,
+        };
+        self.emit(call)
+    }
+
+    /// Work outside a graph: queued on its stream, or else synchronous if it has such a form.
+    fn submit(&mut self, operation: &Operation) -> Lowered<Call> {
+        let Some((work, stream)) = self.work(operation)? else {
+            return mistake(self.span(), "this operation is a graph's node", "move it into the `nodes` of a `graph`");
+        };
+        if stream.is_none() && matches!(work, Work::Copy { .. } | Work::CopyBox(_) | Work::Memset(_)) {
+            return Ok(Call::Blocking(work));
+        }
+        let stream = self.stream(stream)?;
+        let node = self.follow_captures(&work, stream);
+        Ok(Call::Enqueue { work, stream, node })
+    }
+
+    /// The work of an operation that can go to a stream, and its `stream` field.
+    pub(super) fn work<'o>(&mut self, operation: &'o Operation) -> Lowered<Option<(Work, &'o Option<Word>)>> {
+        Ok(Some(match operation {
+            Operation::Alloc(alloc) => (self.ordered_alloc(alloc)?, &alloc.stream),
+            Operation::Free(free) => (Work::Free(self.free(&free.buffer, Some(&free.stream))?), &free.stream),
+            Operation::Copy(copy) => (self.copy(copy)?, &copy.stream),
+            Operation::Copy2d(copy) => (self.copy_box(copy, false)?, &copy.stream),
+            Operation::Copy3d(copy) => (self.copy_box(copy, true)?, &copy.stream),
+            Operation::CopyBatch(batch) => (self.copy_batch(batch)?, &batch.stream),
+            Operation::Memset(memset) => (self.memset(memset)?, &memset.stream),
+            Operation::Record(record) => {
+                let (event, external) = (self.event(&record.event)?, self.flag(&record.external, false)?);
+                (Work::Record { event, external }, &record.stream)
+            }
+            Operation::Wait(wait) => {
+                let (event, external) = (self.event(&wait.event)?, self.flag(&wait.external, false)?);
+                (Work::Wait { event, external }, &wait.stream)
+            }
+            Operation::Delay(delay) => (self.delay(delay)?, &delay.stream),
+            Operation::WriteValue(write) => {
+                let (to, value) = self.stream_word(&write.buffer, &write.value)?;
+                (Work::WriteValue { to, value }, &write.stream)
+            }
+            Operation::WaitValue(wait) => (self.wait_value(wait)?, &wait.stream),
+            Operation::Launch(launch) => (self.launch(launch)?, &launch.stream),
+            Operation::Callback(callback) => {
+                let (to, data) = self.host_write(&callback.buffer, &callback.data)?;
+                (Work::Callback { to, data }, &callback.stream)
+            }
+            Operation::Prefetch(prefetch) => {
+                let (region, to) = (self.managed(&prefetch.buffer)?, self.destination(&prefetch.to)?);
+                (Work::Prefetch { region, to }, &prefetch.stream)
+            }
+            Operation::PrefetchBatch(batch) => (self.prefetch_batch(batch)?, &batch.stream),
+            Operation::Discard(discard) => (self.discard([(&discard.buffer, &discard.to)])?, &discard.stream),
+            Operation::DiscardBatch(batch) => {
+                (self.discard(batch.discards.iter().map(|entry| (&entry.buffer, &entry.to)))?, &batch.stream)
+            }
+            Operation::Attach(attach) => {
+                (Work::Attach { region: self.managed(&attach.buffer)?, to: attach.to.get(self.scope)? }, &attach.stream)
+            }
+            Operation::Upload(upload) => (Work::UploadGraph(self.exec(&upload.graph)?), &upload.stream),
+            _ => return Ok(None),
+        }))
+    }
+}

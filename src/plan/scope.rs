@@ -1,0 +1,119 @@
+//! The values that an instance's expressions can see.
+
+use std::sync::Arc;
+
+use minijinja::Value;
+
+use super::Facts;
+use super::lower::Variant;
+use crate::spec::case::Case;
+use crate::spec::expression::{ATTRIBUTE_PREFIX, Evaluated, Lookup, whole_number};
+use crate::spec::names::Fact;
+use crate::spec::scalars::Formula;
+use crate::spec::words::{Api, Cuda, Keyword};
+use crate::spec::{Diagnostic, Named, limits};
+
+pub struct Scope<'a> {
+    pub case: &'a Case,
+    pub facts: &'a Facts,
+    pub api: Api,
+    pub cuda: Cuda,
+    pub ptds: bool,
+    pub page_size: u64,
+    /// Counters of the enclosing repeats, innermost last, after the axes that a control sets.
+    pub locals: Vec<(Arc<str>, Value)>,
+    combination: u32,
+    vars: Vec<Option<Value>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(case: &'a Case, combination: u32, facts: &'a Facts, variant: Variant) -> Evaluated<Self> {
+        let axis = |name| case.grid.axis_index(name).map(|index| case.grid.value(combination, index));
+        let spelling = |name| axis(name).map_or("", |value| &value.spelling);
+        let mut scope = Self {
+            case,
+            facts,
+            api: Api::from_word(spelling("api")).unwrap_or(Api::Runtime),
+            cuda: Cuda::from_word(spelling("cuda")).unwrap_or(Cuda::V13),
+            ptds: spelling("ptds") == "on",
+            page_size: axis("page_size")
+                .and_then(|size| whole_number(&size.value))
+                .map_or(facts.page_size, |size| size as u64),
+            locals: vec![],
+            combination,
+            vars: vec![None; case.vars.len()],
+        };
+        let set: &[Named<Formula>] =
+            if let Variant::Control(index) = variant { &case.controls[index].set.0 } else { &[] };
+        if !set.is_empty() {
+            // A control's values may be in terms of the case's own, as in `size: "{{ size // 2 }}"`.
+            let unchanged = Self::new(case, combination, facts, Variant::Whole)?;
+            for Named { name, value, .. } in set {
+                let value = value.value(&unchanged)?;
+                match case.var_indices.get(name) {
+                    Some(&index) => scope.vars[index] = Some(value),
+                    None => scope.locals.push((name.clone(), value)),
+                }
+            }
+        }
+        (0..case.vars.len()).try_for_each(|index| scope.settle(index, 0))?;
+        Ok(scope)
+    }
+
+    /// A case's var takes the place of the file's that it replaces, so what it uses may stand later in the list.
+    fn settle(&mut self, index: usize, depth: usize) -> Evaluated<()> {
+        if self.vars[index].is_some() {
+            return Ok(());
+        }
+        let Named { name, value: formula, .. } = &self.case.vars[index];
+        if depth > limits::DEPTH {
+            let problem = Diagnostic::new(formula.span, format!("`{name}` is defined in terms of itself"));
+            return Err(problem.help("a var may use axes, facts and earlier vars").into());
+        }
+        for used in formula.expression.names() {
+            if let Some(&used) = self.case.var_indices.get(&used) {
+                self.settle(used, depth + 1)?;
+            }
+        }
+        self.vars[index] = Some(formula.value(self)?);
+        Ok(())
+    }
+
+    /// The version of the toolkit that the instance stands for. On the driver API, no libcudart limits it.
+    pub fn toolkit_version(&self) -> u32 {
+        match self.api {
+            Api::Runtime => self.facts.runtime_version(self.cuda),
+            Api::Driver => self.facts.latest_toolkit(self.cuda),
+        }
+    }
+
+    fn fact(&self, fact: Fact) -> Value {
+        match fact {
+            Fact::PageSize => self.page_size.into(),
+            Fact::DriverVersion => self.facts.driver_version.into(),
+            Fact::RuntimeVersion => self.toolkit_version().into(),
+            Fact::ComputeCapability => self.facts.compute_capability.into(),
+            Fact::DeviceMemory => self.facts.device_memory.into(),
+            Fact::AddressSpace => self.facts.address_space.into(),
+            Fact::Granularity => self.facts.granularity.into(),
+            Fact::Os => std::env::consts::OS.into(),
+            Fact::Arch => std::env::consts::ARCH.into(),
+        }
+    }
+}
+
+impl Lookup for Scope<'_> {
+    fn lookup(&self, name: &str) -> Option<Value> {
+        if let Some((_, value)) = self.locals.iter().rfind(|(local, _)| **local == *name) {
+            Some(value.clone())
+        } else if let Some(axis) = self.case.grid.axis_index(name) {
+            Some(self.case.grid.value(self.combination, axis).value.clone())
+        } else if let Some(&index) = self.case.var_indices.get(name) {
+            self.vars[index].clone()
+        } else if let Some(attribute) = name.strip_prefix(ATTRIBUTE_PREFIX) {
+            Some(self.facts.attribute(attribute).into())
+        } else {
+            Fact::from_word(name).map(|fact| self.fact(fact))
+        }
+    }
+}

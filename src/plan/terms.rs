@@ -1,0 +1,76 @@
+//! The terms on which an instance is judged: its time limit, expected failures and controls.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Instance;
+use super::scope::Scope;
+use crate::spec::expression::Evaluated;
+use crate::spec::scalars::{Condition, keyword};
+use crate::spec::words::{Keyword, VerdictKind};
+use crate::spec::{Diagnostic, ErrorCode, Span};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// An instance, and how to judge it.
+pub struct Plan {
+    pub instance: Instance,
+    pub timeout: Duration,
+    /// Those whose `when` holds.
+    pub xfails: Vec<Xfail>,
+    /// Those whose `when` holds.
+    pub controls: Vec<Control>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Xfail {
+    pub span: Span,
+    pub reason: String,
+    pub verdict: VerdictKind,
+    pub error: Option<ErrorCode>,
+    /// The `id` of the step that must be the one to fail.
+    pub at: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Control {
+    pub name: String,
+    pub span: Span,
+    /// For [`super::Variant::Control`].
+    pub index: usize,
+}
+
+impl Plan {
+    pub(super) fn new(instance: Instance, scope: &Scope) -> Evaluated<Self> {
+        let case = scope.case;
+        let holds = |when: &Option<Condition>| when.as_ref().map_or(Ok(true), |when| when.get(scope));
+        let mut plan = Self { instance, timeout: DEFAULT_TIMEOUT, xfails: vec![], controls: vec![] };
+        if let Some(timeout) = &case.timeout {
+            plan.timeout = Duration::from_nanos(timeout.get(scope)?);
+            if plan.timeout.is_zero() {
+                return Err(Diagnostic::new(timeout.0.span, "nothing can run in no time")
+                    .help("the default is `30s`")
+                    .into());
+            }
+        }
+        for xfail in &case.xfails {
+            let span = xfail.r#type.span();
+            let verdict = keyword(xfail.r#type.get(scope)?.word(), span)?;
+            let error = xfail.error.as_ref().map(|error| error.get(scope)).transpose()?;
+            if error.is_some() && verdict != VerdictKind::CudaError {
+                let problem = Diagnostic::new(span, format!("a `{verdict}` has no CUDA error"));
+                return Err(problem.help("remove `error`, or expect a `cuda_error`").into());
+            }
+            let at = xfail.at.as_ref().map(|at| at.get(scope)).transpose()?;
+            if holds(&xfail.when)? {
+                plan.xfails.push(Xfail { span, reason: xfail.reason.text.trim().into(), verdict, error, at });
+            }
+        }
+        for (index, control) in case.controls.iter().enumerate() {
+            if holds(&control.when)? {
+                plan.controls.push(Control { name: control.name.text.to_string(), span: control.name.span, index });
+            }
+        }
+        Ok(plan)
+    }
+}

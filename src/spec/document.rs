@@ -1,0 +1,100 @@
+//! The keys of a spec file and of its cases, as written.
+
+use super::decode::{Several, Table, records};
+use super::matrix::Matrix;
+use super::scalars::{Choice, Condition, Formula, Size, Text, Time, Word};
+use super::steps::Steps;
+use super::values::ErrorName;
+use super::words::keywords;
+
+keywords! {
+    /// The verdicts that an `xfail` may expect.
+    ExpectedFailure {
+        Mismatch = "mismatch",
+        CudaError = "cuda_error",
+        Race = "race",
+        Unguaranteed = "unguaranteed",
+        Deadlock = "deadlock",
+        Toothless = "toothless",
+        Flaky = "flaky",
+        Crash = "crash",
+        Timeout = "timeout",
+    }
+}
+
+records! {
+    /// The keys that may stand on the file or on a case.
+    Shared {
+        /// The rule under test.
+        about: Option<Text>,
+        /// Where CUDA promises it. Behaviour that is only observed gets the tag `observed` instead.
+        source: Option<Text>,
+        /// Words for `--tag`. A case's add to the file's.
+        tags: Several<Text>,
+        /// Each axis's name and values. A case's merges with the file's, key by key.
+        matrix: Matrix,
+        /// Named values. Text with `{{ }}` is evaluated, and may use axes, facts and earlier vars. Merges key by key.
+        vars: Table<Formula>,
+        /// If one is false, the instance is skipped and the reason quotes it. A case's add to the file's.
+        requires: Several<Condition>,
+        /// Environment variables, set before CUDA starts. Merges key by key.
+        env: Table<Word>,
+        /// A cap on the process's address space, such as `256GiB` for a 39-bit machine. Implies `isolate`.
+        address_space: Option<Size>,
+        /// Gives each instance, and each control, a fresh process. Implied by expectations on `address_space_growth`,
+        /// `graph_memory` and `default_pool`, and by configuring `default_pool`.
+        isolate: Option<Condition>,
+        /// For each run of an instance. Default `30s`.
+        timeout: Option<Time>,
+        /// A failure that is expected. Any other still fails, and so does a pass.
+        xfail: Option<Several<Xfail>>,
+    }
+
+    /// The keys of the file alone, besides `cases`.
+    FileKeys {
+        /// The version of the spec language: 1.
+        version: Option<Text>,
+        /// The file's own kernels, by the name of their entry.
+        kernels: Table<KernelSource>,
+    }
+
+    CaseKeys {
+        /// Letters, digits, `_` and `-`.
+        name: Text,
+        /// What to do and expect, in order. A list inside it is spliced in, so an anchor can share a set-up.
+        steps: Steps,
+        /// The case with its bug put back. Each must fail.
+        controls: Several<Control>,
+    }
+
+    Xfail {
+        /// Why it fails.
+        reason: Text,
+        /// The verdict to expect.
+        r#type: Choice<ExpectedFailure>,
+        /// For `cuda_error`: what the call returns.
+        error: Option<ErrorName>,
+        /// The `id` of the step that fails.
+        at: Option<Word>,
+        /// It applies only if this is true.
+        when: Option<Condition>,
+    }
+
+    Control {
+        /// Letters, digits, `_` and `-`.
+        name: Text,
+        /// The ids of steps or nodes to leave out.
+        drop: Several<Word>,
+        /// Vars to give other values.
+        set: Table<Formula>,
+        /// It applies only if this is true.
+        when: Option<Condition>,
+    }
+
+    KernelSource {
+        /// CUDA C++, compiled with NVRTC. Never templated.
+        cuda: Option<Text>,
+        /// PTX. Never templated.
+        ptx: Option<Text>,
+    }
+}

@@ -1,0 +1,56 @@
+//! Which names an author may choose, and which are taken.
+
+use super::diagnostic::quote;
+use super::expression::{ATTRIBUTE_PREFIX, Evaluated, UNLIMITED};
+use super::matrix::BUILT_IN_AXES;
+use super::words::{Keyword, keywords};
+use super::{Diagnostic, Span, literal};
+
+keywords! {
+    /// What expressions may know of the machine, besides `attr.NAME`.
+    Fact {
+        PageSize = "page_size",
+        DriverVersion = "driver_version",
+        RuntimeVersion = "runtime_version",
+        ComputeCapability = "compute_capability",
+        DeviceMemory = "device_memory",
+        AddressSpace = "address_space",
+        Granularity = "granularity",
+        Os = "os",
+        Arch = "arch",
+    }
+}
+
+const EXPRESSION_WORDS: [&str; 11] = ["and", "or", "not", "if", "else", "in", "is", "none", "None", "attr", UNLIMITED];
+
+/// For cases, controls, tags, buffers and handles.
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+pub fn check_name(text: &str, span: Span) -> Evaluated<()> {
+    let problem = || Diagnostic::new(span, format!("{} is not a name", quote(text)));
+    if is_name(text) { Ok(()) } else { Err(problem().help("names are letters, digits, `_` and `-`").into()) }
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    is_name(text) && !text.contains('-') && !text.starts_with(|first: char| first.is_ascii_digit())
+}
+
+pub fn is_fact(name: &str) -> bool {
+    Fact::from_word(name).is_some() || name.starts_with(ATTRIBUTE_PREFIX)
+}
+
+/// For axes, vars and counters, which expressions must be able to name.
+pub fn check_variable(name: &str, span: Span) -> Evaluated<()> {
+    let help = if !is_identifier(name) {
+        "use letters, digits and `_`, and start with a letter"
+    } else if BUILT_IN_AXES.contains(&name) {
+        "it is a built-in axis: set it in `matrix`"
+    } else if is_fact(name) || EXPRESSION_WORDS.contains(&name) || literal::boolean(name).is_some() {
+        "it already means something in expressions: choose another name"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(span, format!("{} cannot name a variable", quote(name))).help(help).into())
+}

@@ -1,0 +1,285 @@
+//! The kinds of field that hold one scalar. What is a literal is checked on decoding, and the rest on evaluation.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::value::ValueKind;
+
+use super::decode::{Decode, Decoder};
+use super::diagnostic::quote;
+use super::expression::{Evaluated, Expression, Lookup, UNLIMITED, parse_literal, to_text, whole_number};
+use super::form::Form;
+use super::literal::{self, Literal};
+use super::words::Keyword;
+use super::yaml::Node;
+use super::{Diagnostic, Span};
+
+/// Leaves room to add sizes and offsets without overflow.
+const LARGEST_SIZE: i128 = 1 << 60;
+
+/// Text that is never evaluated.
+#[derive(Clone, Debug)]
+pub struct Text {
+    pub span: Span,
+    pub text: Arc<str>,
+}
+
+impl Decode for Text {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        Some(Self { span: node.span, text: decoder.scalar("text", node)?.into() })
+    }
+
+    fn form() -> Form {
+        Form::Scalar("text")
+    }
+}
+
+/// An expression and where it was written.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub span: Span,
+    pub expression: Expression,
+}
+
+impl Formula {
+    /// Bare text is an expression.
+    fn bare(what: &str, node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let text = decoder.scalar(what, node)?;
+        Some(Self { span: node.span, expression: decoder.expression(text, node.span)? })
+    }
+
+    /// Bare text stands for itself.
+    fn quoted(what: &str, node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let text = decoder.scalar(what, node)?;
+        let expression =
+            if text.contains("{{") { decoder.expression(text, node.span)? } else { Expression::Constant(text.into()) };
+        Some(Self { span: node.span, expression })
+    }
+
+    pub fn constant(&self) -> Option<&Value> {
+        if let Expression::Constant(value) = &self.expression { Some(value) } else { None }
+    }
+
+    /// Text that spells a literal, as `"{{ n }}KiB"` makes, counts as that literal.
+    pub fn value(&self, scope: &dyn Lookup) -> Evaluated<Value> {
+        let value = self.expression.evaluate(scope, self.span)?;
+        let literal = value.as_str().map(|text| parse_literal(text, self.span)).transpose()?.flatten();
+        Ok(literal.map_or(value, Literal::value))
+    }
+}
+
+/// A var's value: a literal or text, with any `{{ }}` evaluated.
+impl Decode for Formula {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let formula = Self::quoted("a literal or text", node, decoder)?;
+        if formula.constant().is_none() {
+            return Some(formula);
+        }
+        let value = decoder.check(formula.value(&NoNames))?;
+        Some(Self { expression: Expression::Constant(value), ..formula })
+    }
+
+    fn form() -> Form {
+        Form::Scalar("value")
+    }
+}
+
+/// For evaluating constants.
+pub struct NoNames;
+
+impl Lookup for NoNames {
+    fn lookup(&self, _: &str) -> Option<Value> {
+        None
+    }
+}
+
+/// A name, or other text, with any `{{ }}` evaluated.
+#[derive(Clone, Debug)]
+pub enum Word {
+    Plain(Text),
+    Template(Formula),
+}
+
+impl Word {
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Plain(Text { span, .. }) | Self::Template(Formula { span, .. }) => *span,
+        }
+    }
+
+    pub fn plain(&self) -> Option<&str> {
+        if let Self::Plain(plain) = self { Some(&plain.text) } else { None }
+    }
+
+    pub fn get(&self, scope: &dyn Lookup) -> Evaluated<Arc<str>> {
+        match self {
+            Self::Plain(plain) => Ok(plain.text.clone()),
+            Self::Template(formula) => Ok(to_text(&formula.expression.evaluate(scope, formula.span)?)),
+        }
+    }
+}
+
+impl Decode for Word {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        match decoder.scalar("a name", node)? {
+            text if text.contains("{{") => Formula::quoted("a name", node, decoder).map(Self::Template),
+            text => Some(Self::Plain(Text { span: node.span, text: text.into() })),
+        }
+    }
+
+    fn form() -> Form {
+        Form::Scalar("name")
+    }
+}
+
+/// A word from a closed set.
+#[derive(Clone, Debug)]
+pub struct Choice<T>(Word, PhantomData<T>);
+
+impl<T: Keyword> Choice<T> {
+    pub fn span(&self) -> Span {
+        self.0.span()
+    }
+
+    pub fn get(&self, scope: &dyn Lookup) -> Evaluated<T> {
+        keyword(&self.0.get(scope)?, self.span())
+    }
+}
+
+pub fn keyword<T: Keyword>(word: &str, span: Span) -> Evaluated<T> {
+    let unknown = || Diagnostic::new(span, format!("{} is not a choice here", quote(word))).suggest(word, T::words());
+    T::from_word(word).ok_or_else(|| unknown().into())
+}
+
+impl<T: Keyword> Decode for Choice<T> {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let choice = Self(Word::decode(node, decoder)?, PhantomData);
+        if choice.0.plain().is_some() {
+            decoder.check(choice.get(&NoNames))?;
+        }
+        Some(choice)
+    }
+
+    fn form() -> Form {
+        Form::Words(T::words().collect())
+    }
+}
+
+pub fn wrong_value(what: &str, value: &Value, span: Span) -> Box<Diagnostic> {
+    let problem = Diagnostic::new(span, format!("expected {what}, found {}", quote(&to_text(value))));
+    Box::new(match value.kind() {
+        ValueKind::Number if whole_number(value).is_none() => problem.help("`//` divides and rounds down"),
+        ValueKind::String => problem.help("a var is text unless its expression is in `{{ }}`"),
+        _ => problem,
+    })
+}
+
+pub fn integer(value: &Value, range: std::ops::RangeInclusive<i128>, span: Span) -> Evaluated<i128> {
+    match whole_number(value) {
+        Some(number) if range.contains(&number) => Ok(number),
+        Some(number) => {
+            let most = if *range.end() == LARGEST_SIZE { "2^60".into() } else { range.end().to_string() };
+            let problem = Diagnostic::new(span, format!("{number} is out of range"));
+            Err(problem.help(format!("it must be from {} to {most}", range.start())).into())
+        }
+        None => Err(wrong_value("a whole number", value, span)),
+    }
+}
+
+pub fn size(value: &Value, span: Span) -> Evaluated<u64> {
+    integer(value, 0..=LARGEST_SIZE, span).map(|number| number as u64)
+}
+
+/// Defines fields that take a bare expression: their name in the reference, the literals that they refuse, and how
+/// a value converts.
+macro_rules! bare_expressions {
+    ($($(#[$doc:meta])* $name:ident($what:literal, refuses $refused:pat) -> $type:ty = $convert:expr;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug)]
+        pub struct $name(pub Formula);
+
+        impl $name {
+            pub fn get(&self, scope: &dyn Lookup) -> Evaluated<$type> {
+                let convert: fn(&Value, Span) -> Evaluated<$type> = $convert;
+                convert(&self.0.value(scope)?, self.0.span)
+            }
+        }
+
+        impl Decode for $name {
+            fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+                let field = Self(Formula::bare(concat!("a ", $what), node, decoder)?);
+                if field.0.constant().is_some() {
+                    if let Some(Ok(Some($refused))) = node.scalar().map(Literal::parse) {
+                        return decoder.fail(wrong_unit($what, node));
+                    }
+                    decoder.check(field.get(&NoNames))?;
+                }
+                Some(field)
+            }
+
+            fn form() -> Form {
+                Form::Scalar($what)
+            }
+        }
+    )+};
+}
+
+fn wrong_unit(what: &str, node: &Node) -> Diagnostic {
+    let problem = Diagnostic::new(node.span, format!("expected a {what}, found {}", node.describe()));
+    match what {
+        "time" => problem.help("a time has a unit, as in `200us`, `2ms` or `1s`"),
+        "condition" => problem.help("write `true`, `false` or an expression"),
+        _ => problem,
+    }
+}
+
+bare_expressions! {
+    /// Bytes, or a count.
+    Size("size", refuses Literal::Nanoseconds(_) | Literal::Boolean(_)) -> u64 = size;
+
+    /// A size, or `unlimited`, which is `u64::MAX`.
+    Limit("size or `unlimited`", refuses Literal::Nanoseconds(_) | Literal::Boolean(_)) -> u64 = |value, span| {
+        if value.as_str() == Some(UNLIMITED) { Ok(u64::MAX) } else { size(value, span) }
+    };
+
+    /// Nanoseconds.
+    Time("time", refuses Literal::Bytes(_) | Literal::Integer(1..) | Literal::Float(_) | Literal::Boolean(_)) -> u64 =
+        |value, span| match f64::try_from(value.clone()) {
+            Ok(time) if value.is_number() && !value.is_integer() => size(&time.round().into(), span),
+            _ => size(value, span),
+        };
+
+    /// Any number, whose range depends on where it is used.
+    Number("number", refuses Literal::Boolean(_)) -> Value = |value, span| match value.kind() {
+        ValueKind::Number | ValueKind::Seq | ValueKind::Iterable => Ok(value.clone()),
+        _ => Err(wrong_value("a number", value, span)),
+    };
+
+    /// Numbers are true unless they are 0, as attributes need.
+    Condition("condition", refuses Literal::Nanoseconds(_) | Literal::Bytes(_)) -> bool = |value, span| {
+        match value.kind() {
+            ValueKind::Bool | ValueKind::Number => Ok(value.is_true()),
+            _ => value.as_str().and_then(literal::boolean).ok_or_else(|| wrong_value("true or false", value, span)),
+        }
+    };
+}
+
+/// A scalar that is a name in some places and a number in others, which only planning can tell.
+#[derive(Clone, Debug)]
+pub struct Loose {
+    pub word: Word,
+    pub number: Evaluated<Number>,
+}
+
+impl Decode for Loose {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let text = decoder.scalar("a name or a number", node)?;
+        let number = decoder.compile(text, node.span).map(|expression| Number(Formula { span: node.span, expression }));
+        Some(Self { word: Word::decode(node, decoder)?, number })
+    }
+
+    fn form() -> Form {
+        Form::Scalar("name or number")
+    }
+}

@@ -1,0 +1,204 @@
+//! The forms of `expect`.
+
+use crate::spec::Diagnostic;
+use crate::spec::decode::{Decode, Decoder, Several, keyed, records};
+use crate::spec::form::Form;
+use crate::spec::scalars::{Choice, Condition, Limit, Number, Size, Time, Word};
+use crate::spec::values::{Contents, ErrorName, Location, Range, Search};
+use crate::spec::words::{CaptureStatus, ElementType, MemoryFlag, PointerKind, Protection, keywords};
+use crate::spec::yaml::Node;
+
+keyed! {
+    /// Chosen by the key that names what is looked at.
+    Expect {
+        /// The bytes match. Bytes still in flight are a `race`, and bytes never written are `unguaranteed`.
+        "buffer" => Buffer(Buffer),
+        /// CUDA reports these properties of a stream.
+        "stream" => Stream(Stream),
+        /// A query of an event says so.
+        "event" => Event(Event),
+        /// CUDA reports these properties of a buffer's address.
+        "pointer" => Pointer(Pointer),
+        /// No event's timestamp is before that of the one listed before it.
+        "order" => Order(Order),
+        /// The time between two events. A `delay` guarantees a least time, and nothing guarantees a most.
+        "elapsed" => Elapsed(Elapsed),
+        /// Managed memory has these attributes. A range reports a location only if all its pages agree.
+        "range" => Range(ManagedRange),
+        /// No two of the buffers touch the same page.
+        "distinct_pages" => DistinctPages(DistinctPages),
+        /// A pool has these attributes.
+        "pool" => Pool(Pool),
+        /// How much the process's address space has grown since the instance began.
+        "address_space_growth" => AddressSpaceGrowth(AddressSpaceGrowth),
+        /// A stream's capture status.
+        "capture" => Capture(Capture),
+        /// A graph's shape. Nodes in children and bodies do not count.
+        "graph" => Graph(Graph),
+        /// Whether a node of an executable graph is enabled.
+        "exec" => Exec(Exec),
+        /// The calling thread's last error, on the runtime API only. Each instance starts with none.
+        "last_error" => LastError(LastError),
+    }
+}
+
+impl Decode for Expect {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let entries = node.entries();
+        if let Some(subject) = entries.iter().find(|entry| Self::KEYS.contains(&&*entry.key)) {
+            return Self::decode_as(&subject.key, node, decoder);
+        }
+        let keys = || Self::KEYS.iter().copied();
+        let misspelt = entries.iter().find(|entry| crate::spec::nearest(&entry.key, keys()).is_some());
+        let (span, word) = misspelt.map_or((node.span, ""), |entry| (entry.span, &entry.key));
+        decoder.fail(Diagnostic::new(span, "this `expect` does not say what to look at").suggest(word, keys()))
+    }
+
+    fn form() -> Form {
+        Form::Either(Self::variants().into_iter().map(|variant| variant.form).collect())
+    }
+}
+
+keywords! {
+    StreamState { Busy = "busy", Idle = "idle" }
+
+    EventState { Pending = "pending", Done = "done" }
+}
+
+records! {
+    Buffer {
+        /// Of any kind. A pitched buffer or an array counts as its rows, tightly packed.
+        buffer: Word,
+        /// A bare word is a buffer: write a variable as `{u8: x}` or `"{{ x }}"`.
+        equals: Option<Contents>,
+        /// How far a float may be off.
+        tolerance: Option<Number>,
+        /// The type in which to compare two buffers. Default `u8`.
+        element: Option<Choice<ElementType>>,
+    }
+
+    Stream {
+        /// The stream.
+        stream: Word,
+        /// `idle` is guaranteed only after a sync, and `busy` only behind a hold.
+        is: Option<Choice<StreamState>>,
+        /// Its priority.
+        priority: Option<Range<Number>>,
+        /// Whether it is ordered with the legacy stream.
+        blocking: Option<Condition>,
+    }
+
+    Event {
+        /// The event.
+        event: Word,
+        /// `done` is guaranteed only after a sync, and `pending` only behind a hold.
+        is: Option<Choice<EventState>>,
+    }
+
+    Pointer {
+        /// A buffer or a view.
+        pointer: Word,
+        /// Registered memory is `pinned`.
+        kind: Option<Choice<PointerKind>>,
+        /// Pinned memory has at least these flags.
+        flags: Several<Choice<MemoryFlag>>,
+        /// The address is a multiple of this.
+        aligned: Option<Size>,
+        /// The pitch that CUDA chose for a pitched buffer.
+        pitch: Option<Range<Size>>,
+        /// What the GPU may do with virtual memory.
+        access: Option<Choice<Protection>>,
+    }
+
+    Order {
+        /// Two events or more.
+        order: Vec<Word>,
+    }
+
+    Elapsed {
+        /// Two events: the start and the end.
+        elapsed: Vec<Word>,
+        /// The time.
+        is: Option<Range<Time>>,
+    }
+
+    ManagedRange {
+        /// Managed memory.
+        range: Word,
+        /// Where it was last prefetched to.
+        last_prefetch: Option<Location>,
+        /// Its preferred location.
+        preferred_location: Option<Location>,
+        /// Whether it is advised as read-mostly.
+        read_mostly: Option<Condition>,
+        /// `device` if the device is advised as accessing it, else `host` if that is, else `none`.
+        accessed_by: Option<Location>,
+    }
+
+    DistinctPages {
+        /// Two buffers or more.
+        distinct_pages: Vec<Word>,
+    }
+
+    Pool {
+        /// A pool, or `graph_memory`, which has only the four counters.
+        pool: Word,
+        /// Bytes allocated from it.
+        used: Option<Range<Limit>>,
+        /// The high-water mark of `used`.
+        used_high: Option<Range<Limit>>,
+        /// Bytes of memory that it holds.
+        reserved: Option<Range<Limit>>,
+        /// The high-water mark of `reserved`.
+        reserved_high: Option<Range<Limit>>,
+        /// As in `configure`.
+        release_threshold: Option<Range<Limit>>,
+        /// As in `configure`.
+        reuse_follow_event_dependencies: Option<Condition>,
+        /// As in `configure`.
+        reuse_allow_opportunistic: Option<Condition>,
+        /// As in `configure`.
+        reuse_allow_internal_dependencies: Option<Condition>,
+    }
+
+    AddressSpaceGrowth {
+        /// Bytes.
+        address_space_growth: Range<Size>,
+    }
+
+    Capture {
+        /// The stream.
+        capture: Word,
+        /// Its status.
+        is: Option<Choice<CaptureStatus>>,
+    }
+
+    Graph {
+        /// A graph's definition.
+        graph: Word,
+        /// How many nodes it has.
+        nodes: Option<Range<Size>>,
+        /// How many edges it has.
+        edges: Option<Range<Size>>,
+        /// How many of its nodes follow no other.
+        roots: Option<Range<Size>>,
+        /// Found in its verbose debug print.
+        dot: Option<Search>,
+    }
+
+    Exec {
+        /// An executable graph.
+        exec: Word,
+        /// The node's `id`.
+        node: Word,
+        /// Whether it runs.
+        enabled: Option<Condition>,
+    }
+
+    LastError {
+        /// An error, or `none`.
+        last_error: ErrorName,
+        /// Whether to take the error, or only peek at it. Default `false`.
+        clear: Option<Condition>,
+    }
+}

@@ -1,0 +1,101 @@
+//! Graphs and stream capture.
+
+use super::{Step, Steps};
+use crate::spec::decode::{Table, records};
+use crate::spec::scalars::{Choice, Condition, Number, Word};
+use crate::spec::words::CaptureMode;
+
+records! {
+    Graph {
+        /// The graph's name.
+        name: Word,
+        /// Steps without `stream`: copies, `memset`, `launch` of a kernel, `delay`, `record`, `wait`, `callback`,
+        /// `alloc`, `free`, `empty`, `child`, `if`, `while` and `switch`. An allocation's name is visible outside the
+        /// graph, and its memory is live from each launch to its free.
+        nodes: Steps,
+        /// Each condition's name, and its value at the start of every launch.
+        conditions: Table<Number>,
+    }
+
+    Clone {
+        /// The copy's name.
+        name: Word,
+        /// The graph to copy.
+        graph: Word,
+    }
+
+    BeginCapture or stream {
+        /// Default `default`.
+        stream: Option<Word>,
+        /// Default `global`.
+        mode: Option<Choice<CaptureMode>>,
+    }
+
+    EndCapture {
+        /// The graph's name.
+        name: Word,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    Instantiate {
+        /// The executable's name.
+        name: Word,
+        /// Its definition.
+        graph: Word,
+        /// Whether a launch first frees what the last one left allocated. Default `false`.
+        auto_free: Option<Condition>,
+    }
+
+    Upload or graph {
+        /// An executable graph.
+        graph: Word,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    Update {
+        /// The executable to change.
+        exec: Option<Word>,
+        /// The definition to change or, with `exec`, the one to update it from.
+        graph: Option<Word>,
+        /// The node's `id`.
+        node: Option<Word>,
+        /// What the node does from now on.
+        to: Option<Box<Step>>,
+        /// Whether the node runs.
+        enabled: Option<Condition>,
+    }
+
+    Empty {}
+
+    Child or graph {
+        /// The graph to run. The node takes a copy of it.
+        graph: Word,
+        /// The node takes the graph itself, which may then hold allocations. Needs CUDA 12.9.
+        r#move: Option<Condition>,
+    }
+
+    If {
+        /// One of the graph's `conditions`.
+        condition: Word,
+        /// The nodes to run if it is not 0.
+        then: Steps,
+        /// The nodes to run if it is 0.
+        r#else: Option<Steps>,
+    }
+
+    While {
+        /// One of the graph's `conditions`.
+        condition: Word,
+        /// The nodes to run.
+        body: Steps,
+    }
+
+    Switch {
+        /// One of the graph's `conditions`.
+        condition: Word,
+        /// A list of nodes for each value from 0.
+        branches: Vec<Steps>,
+    }
+}

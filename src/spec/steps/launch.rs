@@ -1,0 +1,79 @@
+//! Kernel launches and host functions.
+
+use crate::spec::decode::{Decode, Decoder, Several, records};
+use crate::spec::form::{Field, Form};
+use crate::spec::scalars::{Loose, Number, Word};
+use crate::spec::values::{Data, Dimensions, element_fields, only_entry};
+use crate::spec::words::{ElementType, Keyword, keywords};
+use crate::spec::yaml::{Entry, Node};
+
+keywords! {
+    BuiltInKernel {
+        Fill = "fill",
+        Add = "add",
+        Copy = "copy",
+        SetCondition = "set_condition",
+        CountDown = "count_down",
+    }
+
+    Direction { In = "in", Out = "out", InOut = "inout" }
+}
+
+records! {
+    Launch {
+        /// One of the file's `kernels`, or a built-in one, which works on u32 elements: `fill [buffer, value]`,
+        /// `add [buffer, value]`, `copy [from, to]`, `set_condition [condition, value]`, or `count_down [condition,
+        /// buffer]`, which subtracts 1 from the first element, stopping at 0, and sets the condition to whether it is
+        /// still above 0.
+        kernel: Option<Word>,
+        /// For the file's own kernels: `{in: BUFFER}`, `{out: BUFFER}`, `{inout: BUFFER}` or a value such as `{u32: 5}`.
+        args: Several<Argument>,
+        /// For the file's own kernels: a number or three. Default 1.
+        grid: Option<Dimensions>,
+        /// For the file's own kernels: a number or three. Default 1.
+        block: Option<Dimensions>,
+        /// An executable graph, in place of a kernel.
+        graph: Option<Word>,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    Callback {
+        /// Pageable, pinned or managed memory.
+        buffer: Word,
+        /// What to write.
+        data: Data,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Bare(Loose),
+    Buffer(Direction, Word),
+    Scalar(ElementType, Number),
+}
+
+impl Decode for Argument {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        if node.scalar().is_some() {
+            return Loose::decode(node, decoder).map(Self::Bare);
+        }
+        let keys: Vec<_> = Direction::words().chain(ElementType::words()).collect();
+        let Entry { key, value, .. } = only_entry(node, &keys, decoder)?;
+        match Direction::from_word(key) {
+            Some(direction) => Some(Self::Buffer(direction, Word::decode(value, decoder)?)),
+            None => Some(Self::Scalar(ElementType::from_word(key)?, Number::decode(value, decoder)?)),
+        }
+    }
+
+    fn form() -> Form {
+        Form::Named("ARGUMENT", || {
+            let buffers =
+                [("in", "It reads this buffer."), ("out", "It writes this buffer."), ("inout", "It does both.")];
+            let buffers = buffers.into_iter().map(|(key, help)| Field::optional(key, help, Word::form()));
+            Form::Either(vec![Loose::form(), Form::Record(buffers.chain(element_fields(Number::form)).collect())])
+        })
+    }
+}

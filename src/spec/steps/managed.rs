@@ -1,0 +1,74 @@
+//! Managed memory.
+
+use crate::spec::decode::records;
+use crate::spec::scalars::{Choice, Word};
+use crate::spec::values::Location;
+use crate::spec::words::{Advice, Attachment};
+
+records! {
+    Prefetch {
+        /// Managed memory.
+        buffer: Word,
+        /// Where to.
+        to: Location,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    BatchedPrefetch {
+        /// Managed memory.
+        buffer: Word,
+        /// Where to.
+        to: Location,
+    }
+
+    PrefetchBatch {
+        /// They run in no particular order.
+        prefetches: Vec<BatchedPrefetch>,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    Discard or buffer {
+        /// Managed memory.
+        buffer: Word,
+        /// Also prefetches, to here.
+        to: Option<Location>,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    BatchedDiscard or buffer {
+        /// Managed memory.
+        buffer: Word,
+        /// Also prefetches, to here. Every entry has it, or none.
+        to: Option<Location>,
+    }
+
+    DiscardBatch {
+        /// They run in no particular order.
+        discards: Vec<BatchedDiscard>,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+
+    Advise {
+        /// Managed memory.
+        buffer: Word,
+        /// The advice to give.
+        set: Option<Choice<Advice>>,
+        /// The advice to take back.
+        unset: Option<Choice<Advice>>,
+        /// Required to set `preferred_location`, and to set or unset `accessed_by`.
+        to: Option<Location>,
+    }
+
+    Attach {
+        /// Managed memory.
+        buffer: Word,
+        /// `single` means this stream alone.
+        to: Choice<Attachment>,
+        /// Default `default`.
+        stream: Option<Word>,
+    }
+}

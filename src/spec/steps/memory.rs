@@ -1,0 +1,104 @@
+//! Allocation, registration and virtual memory.
+
+use crate::spec::decode::{Several, records};
+use crate::spec::scalars::{Choice, Size, Word};
+use crate::spec::values::{Data, Dimensions};
+use crate::spec::words::{MemoryFlag, Protection, keywords};
+
+keywords! {
+    AllocKind {
+        Device = "device",
+        Pinned = "pinned",
+        Pageable = "pageable",
+        Managed = "managed",
+        Pitched = "pitched",
+        Array = "array",
+    }
+}
+
+records! {
+    Alloc {
+        /// The buffer's name.
+        name: Word,
+        /// Required unless the allocation is stream-ordered.
+        kind: Option<Choice<AllocKind>>,
+        /// For every kind but `pitched` and `array`.
+        size: Option<Size>,
+        /// For `pitched` and `array`: `[bytes, rows]` or `[bytes, rows, slices]`. Array elements are bytes.
+        extent: Option<Dimensions>,
+        /// In place when the step ends. Without it the bytes are unwritten.
+        fill: Option<Data>,
+        /// A power of two that the address is a multiple of.
+        align: Option<Size>,
+        /// `portable`, `mapped` and `write_combined` for pinned memory; `attach_host` for managed.
+        flags: Several<Choice<MemoryFlag>>,
+        /// Makes the allocation stream-ordered.
+        stream: Option<Word>,
+        /// The pool of a stream-ordered allocation. Default `default_pool`.
+        pool: Option<Word>,
+    }
+
+    View {
+        /// The view's name.
+        name: Word,
+        /// A linear buffer, or another view.
+        of: Word,
+        /// Default 0.
+        offset: Option<Size>,
+        /// Default: all from `offset` on.
+        size: Option<Size>,
+    }
+
+    Free or buffer {
+        /// What to free.
+        buffer: Word,
+        /// Frees in stream order.
+        stream: Option<Word>,
+    }
+
+    Register or buffer {
+        /// A pageable buffer or view.
+        buffer: Word,
+        /// Any of `portable`, `mapped` and `read_only`.
+        flags: Several<Choice<MemoryFlag>>,
+    }
+
+    Write {
+        /// Pageable, pinned or managed memory.
+        buffer: Word,
+        /// What to write.
+        data: Data,
+    }
+
+    Reserve {
+        /// The range's name.
+        name: Word,
+        /// A multiple of `granularity`.
+        size: Size,
+        /// A power of two that the address is a multiple of.
+        align: Option<Size>,
+    }
+
+    Create {
+        /// The memory's name.
+        name: Word,
+        /// A multiple of `granularity`.
+        size: Size,
+    }
+
+    Map {
+        /// A reserved range, or a view of one.
+        buffer: Word,
+        /// Physical memory from `create`.
+        to: Word,
+        /// Into the physical memory. Default 0, which is all that CUDA supports today.
+        offset: Option<Size>,
+    }
+
+    Access {
+        /// A mapped range.
+        buffer: Word,
+        /// What the GPU may do there.
+        mode: Choice<Protection>,
+    }
+}

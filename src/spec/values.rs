@@ -1,0 +1,313 @@
+//! The kinds of field with a structure of their own: DATA, LOCATION, NUMBER, extents and errors.
+
+use std::sync::Arc;
+
+use regex::{Regex, RegexBuilder};
+
+use super::decode::{Decode, Decoder, Fields, Several, records};
+use super::diagnostic::quote;
+use super::expression::{Evaluated, Lookup, to_text};
+use super::form::{Field, Form};
+use super::scalars::{self, Choice, Loose, NoNames, Number, Size, Word};
+use super::words::{Api, ElementType, Keyword, keywords};
+use super::yaml::{Entry, Kind, Node};
+use super::{Diagnostic, ErrorCode, Span};
+
+/// The one entry of a map that may have only one of these keys.
+pub(super) fn only_entry<'n, 'a>(
+    node: &'n Node<'a>,
+    keys: &[&'static str],
+    decoder: &mut Decoder,
+) -> Option<&'n Entry<'a>> {
+    match node.entries() {
+        [entry] if keys.contains(&&*entry.key) => Some(entry),
+        [entry] => {
+            decoder.unknown_key(entry, keys);
+            None
+        }
+        _ => decoder.expected(&format!("a map with one of the keys `{}`", keys.join("`, `")), node),
+    }
+}
+
+pub(super) fn element_fields(form: fn() -> Form) -> impl Iterator<Item = Field> {
+    ElementType::words().map(move |word| Field::optional(word, "A value of this type.", form()))
+}
+
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub span: Span,
+    pub pattern: Pattern,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    /// An expression may give a list too.
+    Element(ElementType, Number),
+    List(ElementType, Vec<Number>),
+    Ramp(Choice<ElementType>),
+    Random(Number),
+}
+
+impl Decode for Data {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        if node.scalar().is_some() {
+            return Some(Self {
+                span: node.span,
+                pattern: Pattern::Element(ElementType::U8, Number::decode(node, decoder)?),
+            });
+        }
+        if let Kind::List(_) = node.kind {
+            return decoder
+                .fail(Diagnostic::new(node.span, "a list needs its type").help("write it like `{u8: [1, 2, 3]}`"));
+        }
+        let keys: Vec<_> = ElementType::words().chain(["ramp", "random"]).collect();
+        let Entry { key, value, .. } = only_entry(node, &keys, decoder)?;
+        let pattern = match (ElementType::from_word(key), &value.kind) {
+            (Some(element), Kind::List(_)) => Pattern::List(element, Decode::decode(value, decoder)?),
+            (Some(element), _) => Pattern::Element(element, Decode::decode(value, decoder)?),
+            _ if key == "ramp" => Pattern::Ramp(Decode::decode(value, decoder)?),
+            _ => Pattern::Random(Decode::decode(value, decoder)?),
+        };
+        Some(Self { span: node.span, pattern })
+    }
+
+    fn form() -> Form {
+        Form::Named("DATA", || {
+            let ramp = Field::optional("ramp", "0, 1, 2, ... in this type.", Choice::<ElementType>::form());
+            let random = Field::optional("random", "Random bytes from this seed.", Number::form());
+            let fields = element_fields(Several::<Number>::form).chain([ramp, random]);
+            Form::Either(vec![Number::form(), Form::Record(fields.collect())])
+        })
+    }
+}
+
+/// DATA, or a buffer.
+#[derive(Clone, Debug)]
+pub enum Contents {
+    Data(Data),
+    /// A byte or a buffer's name.
+    Scalar(Loose),
+}
+
+impl Decode for Contents {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        match node.kind {
+            Kind::Scalar(_) => Loose::decode(node, decoder).map(Self::Scalar),
+            _ => Data::decode(node, decoder).map(Self::Data),
+        }
+    }
+
+    fn form() -> Form {
+        Form::Either(vec![Data::form(), Form::Scalar("name")])
+    }
+}
+
+keywords! {
+    Side { Host = "host", Device = "device", None = "none" }
+}
+
+records! {
+    NumaNode {
+        /// The NUMA node's number.
+        numa: Size,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Location {
+    Side(Choice<Side>),
+    Numa(Size),
+}
+
+impl Decode for Location {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        match node.kind {
+            Kind::Map(_) => NumaNode::decode(node, decoder).map(|node| Self::Numa(node.numa)),
+            _ => Choice::decode(node, decoder).map(Self::Side),
+        }
+    }
+
+    fn form() -> Form {
+        Form::Named("LOCATION", || Form::Either(vec![Choice::<Side>::form(), NumaNode::form()]))
+    }
+}
+
+/// NUMBER: an exact value, or bounds.
+#[derive(Clone, Debug)]
+pub struct Range<T> {
+    pub span: Span,
+    pub at_least: Option<T>,
+    pub at_most: Option<T>,
+}
+
+impl<T: Decode + Clone> Decode for Range<T> {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        if !matches!(node.kind, Kind::Map(_)) {
+            let exact = Some(T::decode(node, decoder)?);
+            return Some(Self { span: node.span, at_least: exact.clone(), at_most: exact });
+        }
+        if node.entries().is_empty() {
+            let problem = Diagnostic::new(node.span, "with no bounds, this expectation cannot fail");
+            return decoder.fail(problem.help("give `at_least`, `at_most` or both"));
+        }
+        let mut fields = Fields::new(node, None, decoder)?;
+        let (at_least, at_most) = (fields.take("at_least", decoder), fields.take("at_most", decoder));
+        fields.finish(decoder, |_| false).then_some(Self { span: node.span, at_least: at_least?, at_most: at_most? })
+    }
+
+    fn form() -> Form {
+        Form::Named("NUMBER", || {
+            let bound = |key, help| Field::optional(key, help, Number::form());
+            let bounds = vec![bound("at_least", "The least that passes."), bound("at_most", "The most that passes.")];
+            Form::Either(vec![Number::form(), Form::Record(bounds)])
+        })
+    }
+}
+
+/// One to three numbers: an extent, an origin, a grid or a block.
+#[derive(Clone, Debug)]
+pub struct Dimensions {
+    pub span: Span,
+    numbers: Vec<Number>,
+}
+
+impl Dimensions {
+    pub fn get(&self, scope: &dyn Lookup) -> Evaluated<Vec<u64>> {
+        let mut sizes = Vec::with_capacity(3);
+        for number in &self.numbers {
+            let (value, span) = (number.get(scope)?, number.0.span);
+            if value.is_number() {
+                sizes.push(scalars::size(&value, span)?);
+            }
+            for item in value.try_iter().into_iter().flatten().take(4) {
+                sizes.push(scalars::size(&item, span)?);
+            }
+        }
+        match sizes.len() {
+            1..=3 => Ok(sizes),
+            _ => Err(Diagnostic::new(self.span, "expected one to three numbers").into()),
+        }
+    }
+}
+
+impl Decode for Dimensions {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        Some(Self { span: node.span, numbers: Several::decode(node, decoder)?.0 })
+    }
+
+    fn form() -> Form {
+        Several::<Size>::form()
+    }
+}
+
+/// The name of an error, or a `{{ }}` that gives one or a list.
+#[derive(Clone, Debug)]
+pub struct ErrorName(Word);
+
+impl ErrorName {
+    pub fn get(&self, scope: &dyn Lookup) -> Evaluated<ErrorCode> {
+        self.code(&self.0.get(scope)?)
+    }
+
+    fn all(&self, scope: &dyn Lookup) -> Evaluated<Vec<ErrorCode>> {
+        if let Word::Template(formula) = &self.0
+            && let value = formula.value(scope)?
+            && value.as_object().is_some()
+        {
+            return value.try_iter().into_iter().flatten().map(|name| self.code(&to_text(&name))).collect();
+        }
+        Ok(vec![self.get(scope)?])
+    }
+
+    fn code(&self, name: &str) -> Evaluated<ErrorCode> {
+        let unknown = || Diagnostic::new(self.0.span(), format!("unknown CUDA error {}", quote(name)));
+        ErrorCode::from_name(name).ok_or_else(|| unknown().suggest(name, ErrorCode::names()).into())
+    }
+}
+
+impl Decode for ErrorName {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let name = Self(Word::decode(node, decoder)?);
+        if name.0.plain().is_some() {
+            decoder.check(name.get(&NoNames))?;
+        }
+        Some(name)
+    }
+
+    fn form() -> Form {
+        Form::Scalar("error")
+    }
+}
+
+records! {
+    ErrorsByApi {
+        /// On the runtime API; success if it is left out.
+        runtime: Several<ErrorName>,
+        /// On the driver API; success if it is left out.
+        driver: Several<ErrorName>,
+    }
+}
+
+/// The results that a step accepts.
+#[derive(Clone, Debug)]
+pub struct Errors {
+    pub span: Span,
+    by_api: ErrorsByApi,
+}
+
+impl Errors {
+    pub fn get(&self, api: Api, scope: &dyn Lookup) -> Evaluated<Vec<ErrorCode>> {
+        let names = if api == Api::Runtime { &self.by_api.runtime } else { &self.by_api.driver };
+        Ok(names.0.iter().map(|name| name.all(scope)).collect::<Evaluated<Vec<_>>>()?.concat())
+    }
+}
+
+impl Decode for Errors {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        let by_api = match node.kind {
+            Kind::Map(_) => ErrorsByApi::decode(node, decoder)?,
+            _ => Several::decode(node, decoder).map(|names| ErrorsByApi { runtime: names.clone(), driver: names })?,
+        };
+        if by_api.runtime.0.is_empty() && by_api.driver.0.is_empty() {
+            return decoder.fail(Diagnostic::new(node.span, "no error is named").help("`none` means success"));
+        }
+        Some(Self { span: node.span, by_api })
+    }
+
+    fn form() -> Form {
+        Form::Either(vec![Several::<ErrorName>::form(), ErrorsByApi::form()])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Search {
+    Compiled(Arc<Regex>),
+    Template(Word),
+}
+
+impl Search {
+    pub fn get(&self, scope: &dyn Lookup) -> Evaluated<Arc<Regex>> {
+        let word = match self {
+            Self::Compiled(regex) => return Ok(regex.clone()),
+            Self::Template(word) => word,
+        };
+        RegexBuilder::new(&word.get(scope)?).size_limit(1 << 20).build().map(Arc::new).map_err(|error| {
+            let text = error.to_string();
+            let reason = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            Diagnostic::new(word.span(), format!("invalid regex: {reason}")).into()
+        })
+    }
+}
+
+impl Decode for Search {
+    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
+        match Word::decode(node, decoder)? {
+            plain @ Word::Plain(_) => decoder.check(Self::Template(plain).get(&NoNames)).map(Self::Compiled),
+            template => Some(Self::Template(template)),
+        }
+    }
+
+    fn form() -> Form {
+        Form::Scalar("regex")
+    }
+}

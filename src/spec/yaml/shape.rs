@@ -1,0 +1,116 @@
+//! The first reading: what kind each node is, within the limits.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, Visitor};
+
+use crate::spec::limits;
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Null,
+    Scalar,
+    List(usize),
+    Map(usize),
+}
+
+/// Every node's shape, in the order of the text, aliases expanded.
+pub fn read(text: &str) -> Result<Vec<Shape>, serde_yaml::Error> {
+    let mut found = Found::default();
+    Reader { found: &mut found, depth: 0 }.deserialize(serde_yaml::Deserializer::from_str(text))?;
+    Ok(found.shapes)
+}
+
+#[derive(Default)]
+struct Found {
+    shapes: Vec<Shape>,
+    text_bytes: usize,
+}
+
+struct Reader<'f> {
+    found: &'f mut Found,
+    depth: usize,
+}
+
+impl Reader<'_> {
+    fn push<E: de::Error>(&mut self, shape: Shape) -> Result<(), E> {
+        self.found.shapes.push(shape);
+        if self.found.shapes.len() > limits::NODES {
+            Err(E::custom(super::syntax::TOO_MANY_NODES))
+        } else if self.found.text_bytes > limits::TEXT_BYTES {
+            Err(E::custom("the file is over the limit of 64 MiB of text after aliases"))
+        } else if self.depth >= limits::DEPTH && matches!(shape, Shape::List(_) | Shape::Map(_)) {
+            Err(E::custom(super::syntax::TOO_DEEP))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn child(&mut self) -> Reader<'_> {
+        Reader { found: self.found, depth: self.depth + 1 }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Reader<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),+) => {$(
+        fn $method<E: de::Error>(mut self, _: $type) -> Result<(), E> {
+            self.push(Shape::Scalar)
+        }
+    )+};
+}
+
+impl<'de> Visitor<'de> for Reader<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("plain YAML")
+    }
+
+    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128, visit_f64: f64);
+
+    fn visit_str<E: de::Error>(mut self, text: &str) -> Result<(), E> {
+        self.found.text_bytes += text.len();
+        self.push(Shape::Scalar)
+    }
+
+    fn visit_unit<E: de::Error>(mut self) -> Result<(), E> {
+        self.push(Shape::Null)
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<(), E> {
+        self.visit_unit()
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
+        let (at, mut length) = (self.found.shapes.len(), 0);
+        self.push(Shape::List(0))?;
+        while list.next_element_seed(self.child())?.is_some() {
+            length += 1;
+        }
+        self.found.shapes[at] = Shape::List(length);
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
+        let (at, mut length) = (self.found.shapes.len(), 0);
+        self.push(Shape::Map(0))?;
+        while map.next_key_seed(self.child())?.is_some() {
+            map.next_value_seed(self.child())?;
+            length += 1;
+        }
+        self.found.shapes[at] = Shape::Map(length);
+        Ok(())
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<(), A::Error> {
+        Err(de::Error::custom(super::syntax::TAG))
+    }
+}

@@ -1,0 +1,154 @@
+//! The second reading: each node's text and place.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry as Slot;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::masks::Masked;
+use super::shape::Shape;
+use super::{Entry, Kind, Node};
+use crate::spec::diagnostic::quote;
+use crate::spec::{Diagnostic, Span, limits};
+
+pub fn read<'a>(masked: &Masked<'a>, shapes: Vec<Shape>) -> Result<(Node<'a>, Vec<Diagnostic>), serde_yaml::Error> {
+    let mut builder = Builder { masked, shapes: shapes.into_iter(), last: Span::default(), problems: vec![] };
+    let root = builder.deserialize(serde_yaml::Deserializer::from_str(&masked.text))?;
+    Ok((root, builder.problems))
+}
+
+struct Builder<'m, 'a> {
+    masked: &'m Masked<'a>,
+    shapes: std::vec::IntoIter<Shape>,
+    /// The scalar before this node, which places a node that has no text of its own to lend.
+    last: Span,
+    problems: Vec<Diagnostic>,
+}
+
+impl<'a> Builder<'_, 'a> {
+    /// The word after the last scalar and its punctuation, or that scalar itself if its line ends there.
+    fn next_word(&self) -> Span {
+        const FARTHEST: usize = 200;
+        let start = self.last.end as usize;
+        let rest = self.masked.original.as_bytes()[start..].iter().take(FARTHEST);
+        let skipped = rest.clone().take_while(|byte| b" \t:,".contains(byte)).count();
+        match rest.skip(skipped).take_while(|byte| !byte.is_ascii_whitespace() && byte.is_ascii()).count() {
+            0 => self.last,
+            length => Span::new(start + skipped..start + skipped + length),
+        }
+    }
+
+    fn report(&mut self, problem: Diagnostic) {
+        if self.problems.len() < limits::DIAGNOSTICS {
+            self.problems.push(problem);
+        }
+    }
+
+    /// Drops repeated keys, and lets the map's own keys win over merged ones, and earlier merged ones over later.
+    fn settle(&mut self, written: Vec<Entry<'a>>) -> Vec<Entry<'a>> {
+        let is_plain = |(index, entry): (usize, &Entry)| {
+            entry.key != "<<" && written[..index].iter().all(|earlier| earlier.key != entry.key)
+        };
+        if written.len() <= 16 && written.iter().enumerate().all(is_plain) {
+            return written;
+        }
+        let mut seen = HashMap::new();
+        let (mut entries, mut merged) = (vec![], vec![]);
+        for entry in written {
+            match seen.entry(entry.key.clone()) {
+                _ if entry.key == "<<" => self.gather(entry.value, &mut merged),
+                Slot::Occupied(first) => self.report(
+                    Diagnostic::new(entry.span, format!("duplicate key {}", quote(&entry.key)))
+                        .related(*first.get(), "first given here")
+                        .help("keep one of them"),
+                ),
+                Slot::Vacant(slot) => {
+                    slot.insert(entry.span);
+                    entries.push(entry);
+                }
+            }
+        }
+        // Merged keys come first, so that the map's own vars may use them.
+        merged.retain(|entry| seen.insert(entry.key.clone(), entry.span).is_none());
+        merged.extend(entries);
+        merged
+    }
+
+    fn gather(&mut self, node: Node<'a>, merged: &mut Vec<Entry<'a>>) {
+        match node.kind {
+            Kind::Map(entries) => merged.extend(entries),
+            Kind::List(maps) => maps.into_iter().for_each(|map| self.gather(map, merged)),
+            _ => self.report(Diagnostic::new(node.span, "`<<` merges maps").help("write `<<: *anchor`")),
+        }
+    }
+}
+
+impl<'de, 'a> DeserializeSeed<'de> for &mut Builder<'_, 'a> {
+    type Value = Node<'a>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node<'a>, D::Error> {
+        match self.shapes.next() {
+            Some(Shape::Scalar) => deserializer.deserialize_str(Reader { builder: self, length: 0 }),
+            Some(Shape::List(length)) => deserializer.deserialize_seq(Reader { builder: self, length }),
+            Some(Shape::Map(length)) => deserializer.deserialize_map(Reader { builder: self, length }),
+            Some(Shape::Null) | None => {
+                IgnoredAny::deserialize(deserializer).map(|_| Node { span: self.last, kind: Kind::Null })
+            }
+        }
+    }
+}
+
+struct Reader<'b, 'm, 'a> {
+    builder: &'b mut Builder<'m, 'a>,
+    length: usize,
+}
+
+impl<'de, 'a> Visitor<'de> for Reader<'_, '_, 'a> {
+    type Value = Node<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("plain YAML")
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Node<'a>, E> {
+        let masked = self.builder.masked;
+        let start = text.as_ptr().addr().wrapping_sub(masked.text.as_ptr().addr());
+        let Some(original) = masked.original.get(start..start.wrapping_add(text.len())) else {
+            return self.visit_str(text);
+        };
+        self.builder.last = Span::new(start..start + text.len());
+        Ok(Node { span: self.builder.last, kind: Kind::Scalar(original.into()) })
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Node<'a>, E> {
+        Ok(Node { span: self.builder.next_word(), kind: Kind::Scalar(self.builder.masked.restore(text).into()) })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node<'a>, A::Error> {
+        let mut items = Vec::with_capacity(self.length);
+        for _ in 0..self.length {
+            items.extend(list.next_element_seed(&mut *self.builder)?);
+        }
+        let span = items.first().map_or_else(|| self.builder.next_word(), |first| first.span);
+        Ok(Node { span, kind: Kind::List(items) })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node<'a>, A::Error> {
+        let mut entries = Vec::with_capacity(self.length);
+        for _ in 0..self.length {
+            let Some(key) = map.next_key_seed(&mut *self.builder)? else { break };
+            let value = map.next_value_seed(&mut *self.builder)?;
+            match key.kind {
+                Kind::Scalar(text) => entries.push(Entry { key: text, span: key.span, value }),
+                _ => self.builder.report(
+                    Diagnostic::new(key.span, format!("a key must be a word, not {}", key.describe()))
+                        .help("put quotes around a `{{ }}` that runs over several lines"),
+                ),
+            }
+        }
+        let span = entries.first().map_or_else(|| self.builder.next_word(), |first| first.span);
+        Ok(Node { span, kind: Kind::Map(self.builder.settle(entries)) })
+    }
+}
