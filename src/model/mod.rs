@@ -32,6 +32,8 @@ mod schedule;
 mod storage;
 mod stream;
 mod suggestion;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod update;
 mod virtual_memory;

@@ -1,0 +1,122 @@
+//! Lifetimes, registration, virtual memory, pages and pools.
+
+use super::{SET_UP, check, facts, run, run_on, spec, summary};
+
+const POOLED: &str = "alloc: {name: p, size: 16, stream: a}";
+
+#[test]
+fn stream_ordered_memory_is_usable_only_between_its_allocation_and_its_free() {
+    let used = "memset: {buffer: p, value: 1, stream: b}";
+    check("race!", &format!("{POOLED}\n+ sync: a\n{used}"));
+    check("race!", &format!("{POOLED}\nsync: a\n{used}\n+ sync: b\nfree: {{buffer: p, stream: a}}"));
+    check("race!", &format!("{POOLED}\nsync: a\nfree: {{buffer: p, stream: a}}\n{used}"));
+    check("misuse!", &format!("{POOLED}\nfree: {{buffer: p, stream: a}}\nsync: a\n{used}"));
+    check("race!", &format!("{POOLED}\nhold: a\nfree: p"));
+}
+
+#[test]
+fn a_plain_race_does_not_hide_a_later_danger() {
+    let steps = "
+        memset: {buffer: dev, value: 1, stream: a}
+        memset: {buffer: dev, value: 2, stream: b}
+        sync: b
+        free: dev";
+    check("race race!", steps);
+}
+
+#[test]
+fn the_device_reaches_pageable_memory_only_while_it_is_registered() {
+    let fill = "launch: {kernel: fill, args: [page, 1], stream: a}";
+    check("misuse!", &format!("register: page\nunregister: page\n+ register: page\n{fill}"));
+    check("misuse!", &format!("register: {{buffer: page, flags: [read_only]}}\n{fill}"));
+    check("race!", &format!("register: page\n{fill}\n+ sync: a\nunregister: page"));
+    check("host_memory_already_registered", "register: page\nregister: page");
+    check("invalid_value", "view: {name: half, of: page, size: 8}\nregister: half\ncopy: {from: page, to: dev}");
+}
+
+const MAPPED: &str = "
+    reserve: {name: v, size: 2MiB}
+    create: {name: backing, size: 2MiB}
+    map: {buffer: v, to: backing}
+    access: {buffer: v, mode: read_write}
+    memset: {buffer: v, value: 3, stream: a}";
+
+#[test]
+fn virtual_memory_must_be_mapped_with_enough_access() {
+    let fill = "launch: {kernel: fill, args: [v, 1], stream: a}";
+    check("misuse!", &format!("{MAPPED}\nsync: a\nunmap: v\n{fill}"));
+    check("misuse!", &format!("{MAPPED}\nsync: a\naccess: {{buffer: v, mode: read}}\n{fill}"));
+    check("race!", &format!("{MAPPED}\n+ sync: a\nunmap: v"));
+}
+
+#[test]
+fn two_mappings_share_their_bytes_and_their_races() {
+    let alias = "
+        reserve: {name: w, size: 2MiB}
+        map: {buffer: w, to: backing}
+        access: {buffer: w, mode: read}
+        + sync: a
+        expect: {buffer: w, equals: 3}";
+    check("race", &format!("{MAPPED}{alias}"));
+}
+
+#[test]
+fn small_managed_buffers_share_a_page() {
+    let steps = |align| {
+        format!(
+            "alloc: {{name: next, kind: managed, size: 16, align: {align}}}
+            prefetch: {{buffer: man, to: host}}
+            prefetch: {{buffer: next, to: device}}
+            expect: {{range: man, last_prefetch: host}}"
+        )
+    };
+    check("mismatch", &steps(16));
+    check("passed", &steps(4096));
+}
+
+#[test]
+fn without_concurrent_access_the_host_must_keep_off_managed_memory() {
+    let mut facts = facts();
+    facts.attributes.remove("concurrent_managed_access");
+    let result = |first: &str| {
+        let steps = format!("{SET_UP}\n{first}\ndelay: {{stream: a, for: 1ms}}\nwrite: {{buffer: man, data: 1}}");
+        summary(&run_on(&facts, &spec(false, &steps)).1)
+    };
+    assert_eq!([result(""), result("attach: {buffer: man, to: single, stream: b}\nsync: b")], ["race!", "passed"]);
+}
+
+#[test]
+fn a_pool_keeps_the_measured_books() {
+    let steps = "
+        pool: {name: small, max_size: 2MiB}
+        expect: {address_space_growth: {at_least: 64MiB, at_most: 65MiB}}
+        configure: {pool: small, release_threshold: unlimited}
+        alloc: {name: big, size: 33MiB, pool: small, stream: a}, error: out_of_memory
+        alloc: {name: p, size: 1MiB, pool: small, stream: a}
+        expect: {pool: small, used: 1MiB, reserved: 32MiB}
+        free: {buffer: p, stream: a}
+        sync: a
+        expect: {pool: small, used: 0, used_high: 1MiB, reserved: 32MiB}
+        + trim: {pool: small, keep: 0}
+        expect: {pool: small, reserved: 0}";
+    check("mismatch", steps);
+}
+
+#[test]
+fn a_destroyed_pool_gives_its_addresses_back() {
+    let result = |between: &str| {
+        let steps =
+            format!("pool: {{name: p, max_size: unlimited}}\n{between}\npool: {{name: q, max_size: unlimited}}");
+        summary(&run(&format!("address_space: 256GiB\n{}", spec(false, &steps))).1)
+    };
+    assert_eq!([result(""), result("destroy: p")], ["out_of_memory", "passed"]);
+}
+
+#[test]
+fn the_state_follows_the_spec_when_a_prediction_does_not() {
+    // The allocation is predicted to fail, but a GPU on which it succeeds would go on to the race.
+    check("race!", "alloc: {name: huge, kind: device, size: 1024GiB}\nmemset: {buffer: huge, value: 1}\nfree: huge");
+    // The free is predicted to succeed, so the memory stays, and only its danger counts.
+    check("none", "free: dev, error: invalid_value\nexpect: {buffer: dev, equals: 0}");
+    check("race!", "memset: {buffer: dev, value: 1, stream: a}\nfree: dev, error: invalid_value");
+}

@@ -1,0 +1,127 @@
+//! Gates, queries and time.
+
+use super::check;
+
+#[test]
+fn held_work_runs_at_the_release_with_what_its_waits_were_bound_to() {
+    let steps = "
+        hold: a
+        copy: {from: pin, to: dev, stream: a}
+        record: {event: e, stream: a}
+        wait: {event: e, stream: b}
+        record: {event: e, stream: legacy}
+        copy: {from: dev, to: man, stream: b}
+        write: {buffer: pin, data: 7}
+        expect: {stream: b, is: busy}
+        expect: {buffer: man, equals: 0}
+        release: a
+        + sync: b
+        expect: {buffer: man, equals: 7}";
+    check("race", steps);
+}
+
+#[test]
+fn work_behind_a_hold_that_is_never_released_is_still_checked() {
+    let steps = "
+        hold: a
+        memset: {buffer: dev, value: 1, stream: a}
+        memset: {buffer: dev, value: 2, stream: b}
+        + sync: b";
+    check("race", steps);
+}
+
+#[test]
+fn a_call_that_may_wait_for_held_work_is_a_deadlock() {
+    for call in ["sync: a", "poll: a", "free: pin", "copy: {from: dev, to: page, stream: a}"] {
+        check("deadlock!", &format!("hold: a\n+ release: a\n{call}"));
+    }
+    check("deadlock!", "alloc: {name: d, kind: device, size: 16}\nhold: a\ncopy: {from: dev, to: d, peer: true}");
+}
+
+#[test]
+fn a_synchronous_peer_copy_is_serialised_with_every_stream() {
+    let steps = "
+        alloc: {name: other, kind: device, size: 16}
+        memset: {buffer: dev, value: 3, stream: a}
+        copy: {from: dev, to: other, peer: true}
+        copy: {from: other, to: pin, stream: b}
+        + sync: b
+        expect: {buffer: pin, equals: 3}";
+    check("race", steps);
+}
+
+#[test]
+fn queries_are_certain_only_after_a_sync_or_behind_a_hold() {
+    check("unguaranteed", "delay: {stream: a, for: 1s}\n+ sync: a\nexpect: {stream: a, is: idle}");
+    check(
+        "unguaranteed",
+        "+ hold: a\ndelay: {stream: a, for: 1s}\nrecord: {event: e, stream: a}\nexpect: {event: e, is: pending}",
+    );
+    check("mismatch", "hold: a\nexpect: {stream: a, is: idle}");
+    check("mismatch", "expect: {event: e, is: pending}");
+}
+
+#[test]
+fn elapsed_time_is_bounded_only_from_below_by_the_delays_on_a_path() {
+    let timed = |expectation: &str| {
+        format!(
+            "event: {{name: end}}
+            record: {{event: e, stream: a}}
+            delay: {{stream: a, for: 2ms}}
+            delay: {{stream: legacy, for: 9ms}}
+            sync: a
+            delay: {{stream: b, for: 1ms}}
+            record: {{event: end, stream: b}}
+            sync: device
+            expect: {{{expectation}}}"
+        )
+    };
+    check("passed", &timed("elapsed: [e, end], is: {at_least: 3ms}"));
+    check("unguaranteed", &timed("elapsed: [e, end], is: {at_least: 4ms}"));
+    check("unguaranteed", &timed("elapsed: [e, end], is: {at_most: 10s}"));
+    check("mismatch", &timed("elapsed: [e, end], is: {at_most: 2ms}"));
+    check("mismatch", &timed("order: [end, e]"));
+}
+
+#[test]
+fn elapsed_time_needs_both_events_to_be_done() {
+    check("invalid_handle", "expect: {order: [e, e]}");
+    check("not_ready", "hold: a\nrecord: {event: e, stream: a}\nexpect: {order: [e, e]}");
+    check("unguaranteed", "record: {event: e, stream: a}\n+ sync: e\nexpect: {order: [e, e]}");
+    check("unguaranteed", "record: {event: e, stream: a}\nexpect: {elapsed: [e, e]}, error: not_ready");
+}
+
+const FLAG: &str = "alloc: {name: flag, kind: pinned, size: 4, fill: 0}";
+
+#[test]
+fn a_wait_for_a_value_follows_the_write_that_must_satisfy_it() {
+    let producer =
+        "memset: {buffer: dev, value: 5, stream: a}\nwrite_value: {buffer: flag, value: {u32: 1}, stream: a}";
+    let consumer = "+ wait_value: {buffer: flag, value: {u32: 1}, stream: b}\ncopy: {from: dev, to: pin, stream: b}";
+    for steps in [[producer, consumer], [consumer, producer]] {
+        check("race", &format!("{FLAG}\n{}\nsync: device\nexpect: {{buffer: pin, equals: 5}}", steps.join("\n")));
+    }
+    let satisfied_from_the_start = consumer.replace("+ ", "").replace("{u32: 1}", "{u32: 0}, until: at_least");
+    check("race", &format!("{FLAG}\n{producer}\n{satisfied_from_the_start}"));
+}
+
+#[test]
+fn a_wait_for_a_value_that_may_never_be_seen_is_a_deadlock() {
+    let wait = "wait_value: {buffer: flag, value: {u32: 1}, until: equal, stream: b}";
+    let write = |value| format!("write_value: {{buffer: flag, value: {{u32: {value}}}, stream: a}}");
+    check("deadlock!", &format!("{FLAG}\n{wait}\n+ write: {{buffer: flag, data: {{u32: 1}}}}"));
+    check("deadlock!", &format!("{FLAG}\n{wait}\n{}\n+ sync: b\n{}", write(1), write(2)));
+    check("deadlock!", &format!("{FLAG}\n{}\n{}\n{wait}", write(1), write(2)));
+}
+
+#[test]
+fn a_copy_may_not_overlap_itself_but_a_kernel_may_work_in_place() {
+    check("race", "copy_batch: {copies: [{from: pin, to: dev}, {from: dev, to: man}], stream: a}");
+    check("passed", "launch: {kernel: own, args: [{in: dev}, {out: dev}]}");
+}
+
+#[test]
+fn a_discard_conflicts_with_a_prefetch_and_nothing_else_does() {
+    check("passed", "prefetch: {buffer: man, to: device, stream: a}\nmemset: {buffer: man, value: 1, stream: b}");
+    check("race", "prefetch: {buffer: man, to: device, stream: a}\n+ sync: a\ndiscard: {buffer: man, stream: b}");
+}
