@@ -37,10 +37,11 @@ impl Frontier {
 
     /// Looks through the whole list only when it has doubled, so that many unordered readers cost linear time.
     pub fn push(&mut self, access: &Arc<Access>, is_superseded: impl Fn(&Access) -> bool) {
-        if self.0.len().is_power_of_two() {
-            self.forget(&is_superseded);
-        }
         self.0.pop_if(|last| is_superseded(last));
+        if self.0.len() == self.0.capacity() {
+            self.forget(is_superseded);
+            self.0.reserve(self.0.len());
+        }
         self.0.push(access.clone());
     }
 

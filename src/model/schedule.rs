@@ -12,6 +12,7 @@ use crate::spec::Diagnostic;
 #[derive(Clone, Default)]
 pub struct Gates {
     holds: BTreeMap<HoldId, Hold>,
+    all_released: bool,
     /// After a deadlock no gate stops anything, so that the model can carry on.
     forced: bool,
 }
@@ -67,7 +68,7 @@ impl Machine<'_> {
                 Work::Hold(hold) => {
                     let hold = self.state.gates.holds.entry(hold).or_default();
                     hold.parked.push(id);
-                    hold.released
+                    hold.released || self.state.gates.all_released
                 }
                 Work::WaitValue { on, value, until } => self.poll_word(id, &site, &mut after, on, (until, value)),
                 _ => true,
@@ -86,15 +87,9 @@ impl Machine<'_> {
     }
 
     pub fn release_all(&mut self) {
-        // A release can bring a further hold to the front of its stream.
-        loop {
-            let holds = self.state.gates.holds.iter();
-            let closed: Vec<HoldId> = holds.filter(|(_, hold)| !hold.released).map(|(&id, _)| id).collect();
-            if closed.is_empty() {
-                return;
-            }
-            closed.into_iter().for_each(|hold| self.release(hold));
-        }
+        self.state.gates.all_released = true;
+        self.state.order.wake(self.state.gates.holds.values_mut().flat_map(|hold| hold.parked.drain(..)));
+        self.run_woken();
     }
 
     pub fn wait_for(&mut self, tasks: &[TaskId]) {
