@@ -131,7 +131,7 @@ impl Machine<'_> {
 
     pub fn alloc(&mut self, id: BufferId, fill: Option<&Data>) {
         let buffer = self.instance.buffer(id);
-        let address = self.state.placement.place(buffer);
+        let address = self.state.placement.place(buffer, self.instance.page_size);
         let allocation = &mut self.state.memory.buffers[id.0];
         (allocation.life, allocation.is_outstanding, allocation.address) = (Life::Allocated(None), true, address);
         if buffer.flags.contains(&MemoryFlag::AttachHost) {
@@ -145,6 +145,8 @@ impl Machine<'_> {
     pub fn check_free(&self, region: Region) -> Checked {
         let allocation = self.allocation(region.buffer);
         valid_if(region.offset == 0 && (allocation.is_outstanding || region.buffer == BufferId::NULL))?;
+        // Pageable memory reaches CUDA's free only in a step that must fail.
+        valid_if(self.kind(region) != MemoryKind::Pageable || self.step.accepts(ErrorCode::NONE))?;
         let Some(mappings) = &allocation.mappings else { return Ok(()) };
         valid_if(region == self.instance.whole(region.buffer) && mappings.is_empty())
     }

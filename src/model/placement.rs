@@ -55,9 +55,11 @@ impl Placement {
         start
     }
 
-    pub fn place(&mut self, buffer: &Buffer) -> u64 {
+    pub fn place(&mut self, buffer: &Buffer, page_size: u64) -> u64 {
         let (size, align) = (buffer.padded_size(), buffer.align.unwrap_or(1));
         self.take(buffer.device_bytes(), size);
+        // The harness gives pageable buffers whole pages.
+        let size = if buffer.kind == MemoryKind::Pageable { round_up(size, page_size) } else { size };
         if size > BLOCK / 2 {
             return round_up(self.new_range(size.saturating_add(align - 1)), align);
         }
