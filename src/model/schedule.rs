@@ -13,6 +13,8 @@ use crate::spec::Diagnostic;
 pub struct Gates {
     holds: BTreeMap<HoldId, Hold>,
     all_released: bool,
+    /// The steps in which the host has waited for work, or may have.
+    pub waiting_steps: Vec<usize>,
     /// After a deadlock no gate stops anything, so that the model can carry on.
     forced: bool,
 }
@@ -93,6 +95,7 @@ impl Machine<'_> {
     }
 
     pub fn wait_for(&mut self, tasks: &[TaskId]) {
+        self.state.gates.waiting_steps.push(self.step.index);
         if let Some(&blocked) = tasks.iter().find(|&&id| self.state.order.is_blocked(id)) {
             self.deadlock(blocked, "waits", "this call waits for that work");
         }
@@ -101,6 +104,7 @@ impl Machine<'_> {
 
     /// The call may block until the task has run, which orders nothing.
     pub fn may_wait_for(&mut self, task: TaskId, why: &str) {
+        self.state.gates.waiting_steps.push(self.step.index);
         if self.state.order.is_blocked(task) {
             self.deadlock(task, "may wait", why);
         }

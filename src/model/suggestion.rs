@@ -4,7 +4,7 @@ use super::graph::Node;
 use super::history::Access;
 use super::machine::Machine;
 use super::ordering::Site;
-use crate::plan::{Call, StreamId, ThreadId};
+use crate::plan::{StreamId, ThreadId};
 use crate::spec::Span;
 
 impl Machine<'_> {
@@ -20,8 +20,7 @@ impl Machine<'_> {
         }
         let order = &self.state.order;
         let is_held = order.tasks().iter().any(|task| task.site.step == from.step && task.was_blocked_before(to.step));
-        let is_blocking = matches!(self.instance.steps.get(to.step).map(|step| &step.call), Some(Call::Blocking(_)));
-        if is_held && (second.starts_with_call() || is_blocking) {
+        if is_held && (second.starts_with_call() || self.state.gates.waiting_steps.contains(&to.step)) {
             // The host must not wait for held work, so the second access has to go first.
             return match self.instance.steps.get(order.now) {
                 Some(release) if to.stream.is_some() && to.step < order.now && self.can_sync(to, order.now) => {

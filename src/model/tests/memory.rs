@@ -27,7 +27,9 @@ fn a_plain_race_does_not_hide_a_later_danger() {
 #[test]
 fn the_device_reaches_pageable_memory_only_while_it_is_registered() {
     let fill = "launch: {kernel: fill, args: [page, 1], stream: a}";
-    check("misuse!", &format!("register: page\nunregister: page\n+ register: page\n{fill}"));
+    let captured = format!("register: page\nbegin_capture: a\n{fill}\nend_capture: {{stream: a, name: g}}");
+    let launched = "instantiate: {name: x, graph: g}\nlaunch: {graph: x}";
+    check("misuse!", &format!("{captured}\nunregister: page\n+ register: page\n{launched}"));
     check("misuse!", &format!("register: {{buffer: page, flags: [read_only]}}\n{fill}"));
     check("race!", &format!("register: page\n{fill}\n+ sync: a\nunregister: page"));
     check("host_memory_already_registered", "register: page\nregister: page");

@@ -171,7 +171,8 @@ impl Oracle {
             .filter(|(a, b)| {
                 a.step < b.step && a.buffer == b.buffer && a.bytes & b.bytes != 0 && (a.writes || b.writes)
             })
-            .filter(|(a, b)| !self.reaches(a.end, b.start) && !self.reaches(b.end, a.start))
+            .filter(|(a, b)| !self.reaches(a.end, b.start))
+            .filter(|(a, b)| self.frees.contains(&b.step) || !self.reaches(b.end, a.start))
             .map(|(a, b)| (a.step, b.step))
             .collect()
     }

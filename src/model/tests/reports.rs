@@ -18,7 +18,7 @@ fn follow(advice: &Regex, help: &str, text: &str) -> String {
     for found in advice.captures_iter(help).collect::<Vec<_>>().into_iter().rev() {
         lines[found[2].parse::<usize>().unwrap() - 1].insert_str(0, &format!("      {}\n", &found[1]));
     }
-    assert_ne!(lines.concat(), text, "{help}");
+    assert!(lines.concat() != text, "{help}\n{text}");
     lines.concat()
 }
 
@@ -28,7 +28,7 @@ fn advice() -> Regex {
 
 #[test]
 fn following_the_help_removes_each_race_of_random_programs() {
-    let (advice, mut syncs, mut hand_overs) = (advice(), 0, 0);
+    let (advice, mut syncs, mut hand_overs, mut unfixable) = (advice(), 0, 0, 0);
     for seed in 0..1000 {
         let (mut text, mut fixed, mut has_waited_for_held_work) =
             (Program::random(seed).text(), BTreeSet::new(), false);
@@ -43,7 +43,9 @@ fn following_the_help_removes_each_race_of_random_programs() {
             let Some(race) = hazards.first() else { break };
             let pair = [race.earlier.unwrap(), race.step].map(|step| instance.steps[step].origin.id.clone());
             assert!(fixed.insert((pair, race.diagnostic.message.clone())), "seed {seed}: {race:#?}\n{text}");
-            if race.dangerous && !advice.is_match(help(&outcome)) {
+            if !advice.is_match(help(&outcome)) {
+                // No added step can put held work before a call that the host makes or waits for.
+                unfixable += 1;
                 assert!(help(&outcome).contains("run, and sync it"), "{race:#?}");
                 break;
             }
@@ -52,7 +54,7 @@ fn following_the_help_removes_each_race_of_random_programs() {
             text = follow(&advice, help(&outcome), &text);
         }
     }
-    assert!(syncs > 300 && hand_overs > 10, "{syncs} syncs, {hand_overs} hand-overs");
+    assert!(syncs > 300 && hand_overs > 10 && unfixable < 10, "{syncs}, {hand_overs}, {unfixable}");
 }
 
 #[test]
