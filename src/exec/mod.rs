@@ -4,7 +4,11 @@ mod comparison;
 mod device;
 mod interpreter;
 mod mismatch;
+mod page_emulation;
+mod perturbation;
 
 pub use comparison::Comparison;
 pub use device::{Device, Hazard, HazardKind, Refusal, Reply, Teardown};
 pub use interpreter::{Failure, Outcome, Until, run};
+pub use page_emulation::LargePages;
+pub use perturbation::{Perturbation, Perturbed};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BufferId, Call, Extent, PoolId, Region, ThreadId};
+use super::{BufferId, Call, Extent, Node, PoolId, Region, ThreadId, Work};
 use crate::spec::words::{Api, Cuda, MemoryFlag, MemoryKind};
 use crate::spec::{ErrorCode, Kernel, Source, Span};
 
@@ -105,6 +105,20 @@ pub struct Step {
 impl Step {
     pub fn accepts(&self, result: ErrorCode) -> bool {
         if self.errors.is_empty() { result == ErrorCode::NONE } else { self.errors.contains(&result) }
+    }
+
+    /// The nodes of the graph that it creates, those in conditional bodies included.
+    pub fn nodes(&self) -> Vec<&Node> {
+        let Call::CreateGraph { nodes, .. } = &self.call else { return vec![] };
+        let mut all: Vec<&Node> = nodes.iter().collect();
+        let mut visited = 0;
+        while let Some(&node) = all.get(visited) {
+            if let Work::Conditional { bodies, .. } = &node.work {
+                all.extend(bodies.iter().flatten());
+            }
+            visited += 1;
+        }
+        all
     }
 
     /// The same place and thread, with another call that must succeed.

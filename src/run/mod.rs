@@ -1,5 +1,35 @@
 //! Outcomes to verdicts: workers, time limits, controls, repeats and mutation.
+//!
+//! [`Judge`] holds the rules and knows nothing of processes. [`Runner`] is the parent's side, and [`serve`] a worker's.
 
+mod bisect;
+mod controls;
+mod finding;
+mod gate;
+mod hardware;
+mod judge;
+mod mutate;
+mod order;
+mod os;
+mod page_sizes;
+mod progress;
+mod protocol;
+mod record;
+mod remote;
+mod repeats;
 mod results;
+mod runner;
+mod serve;
+mod timeline;
+mod worker;
+mod xfail;
 
+pub use bisect::fewest;
+pub use judge::{Judge, Terms};
+pub use mutate::mutate;
+pub use order::{fingerprint, shuffle_key};
+pub use os::{WORKER_ARGUMENT, catch_interrupts, deep_stack, interrupted};
+pub use protocol::{Choice, Unavailable};
 pub use results::*;
+pub use runner::Runner;
+pub use serve::serve;

@@ -5,7 +5,7 @@ use std::fmt;
 use super::error_names::ERROR_NAMES;
 
 /// A `CUresult` or a `cudaError_t`: the two share their numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ErrorCode(pub u32);
 
 impl ErrorCode {

@@ -1,0 +1,137 @@
+//! A device that changes the timing of an instance's work, and never its ordering.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Device, Refusal, Reply, Teardown};
+use crate::plan::{Call, Data, Disturbance, Instance, Region, Step, StreamId, Work};
+use crate::spec::ErrorCode;
+use crate::spec::units::{KIB, MIB};
+use crate::spec::words::MemoryKind;
+
+const AIMED_DELAY_NANOSECONDS: u64 = 1_000_000;
+const AIMED_LOAD_BYTES: u64 = 64 * MIB;
+/// Keeps a long case quick, and the queue behind a hold short.
+const SCATTERED_OVER_STEPS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Perturbation {
+    /// Slows the work of one step and nothing else, so that a later access overtakes it. `strength` starts at 0.
+    Aimed { step: usize, strength: u32 },
+    /// Short delays and small copies at random places.
+    Scattered { seed: u64 },
+}
+
+pub struct Perturbed<'a> {
+    device: &'a mut dyn Device,
+    perturbation: Perturbation,
+    /// The streams on which a capture began and has not certainly ended.
+    captures: Vec<StreamId>,
+    registered: Vec<Region>,
+}
+
+impl<'a> Perturbed<'a> {
+    pub fn new(device: &'a mut dyn Device, perturbation: Perturbation) -> Self {
+        Self { device, perturbation, captures: vec![], registered: vec![] }
+    }
+
+    fn disturbance(&self, instance: &Instance, step: &Step) -> Option<Disturbance> {
+        if !self.captures.is_empty() || !step.errors.is_empty() {
+            return None;
+        }
+        let (work, stream) = match &step.call {
+            Call::Enqueue { work, stream, .. } => (work, *stream),
+            Call::Blocking(work) => (work, StreamId::DEFAULT),
+            _ => return None,
+        };
+        // A delay beside work that never enters the stream would be ordering that the case does not have.
+        let delay = |nanoseconds| enters_stream(instance, work).then_some(Disturbance::Delay { stream, nanoseconds });
+        match self.perturbation {
+            Perturbation::Aimed { step: target, .. } if target != step.index => None,
+            // Such a copy drains its stream first, so only a busy copy engine makes its bytes late.
+            Perturbation::Aimed { .. } if self.reads_pageable_memory(instance, work) => {
+                Some(Disturbance::CopyLoad { upload: true, bytes: AIMED_LOAD_BYTES })
+            }
+            Perturbation::Aimed { strength, .. } => delay(AIMED_DELAY_NANOSECONDS * (2 + u64::from(strength)) / 2),
+            Perturbation::Scattered { seed } => {
+                let mut dice = [0; 8];
+                Data::Random(seed).write(8 * step.index as u64, &mut dice);
+                let [low, high, kind, amount, ..] = dice.map(u64::from);
+                let one_in = 2 * instance.steps.len().div_ceil(SCATTERED_OVER_STEPS) as u64;
+                match kind % 8 {
+                    _ if !(high << 8 | low).is_multiple_of(one_in) => None,
+                    direction @ (0 | 1) => {
+                        Some(Disturbance::CopyLoad { upload: direction == 0, bytes: (amount + 1) * 16 * KIB })
+                    }
+                    _ => delay((20 + amount) * 1000),
+                }
+            }
+        }
+    }
+
+    fn reads_pageable_memory(&self, instance: &Instance, work: &Work) -> bool {
+        let is_registered = |from: Region| {
+            self.registered.iter().any(|r| r.buffer == from.buffer && (r.offset..r.end()).contains(&from.offset))
+        };
+        copy_ends(work)
+            .is_some_and(|(from, _)| instance.buffer(from.buffer).kind == MemoryKind::Pageable && !is_registered(from))
+    }
+}
+
+fn copy_ends(work: &Work) -> Option<(Region, Region)> {
+    match work {
+        Work::Copy { from, to, .. } => Some((*from, *to)),
+        Work::CopyBox(copy) => Some((copy.from.region, copy.to.region)),
+        _ => None,
+    }
+}
+
+fn enters_stream(instance: &Instance, work: &Work) -> bool {
+    let on_host =
+        |region: Region| matches!(instance.buffer(region.buffer).kind, MemoryKind::Pageable | MemoryKind::Pinned);
+    let is_empty = match work {
+        Work::Copy { from, .. } => from.size == 0,
+        Work::CopyBox(copy) => copy.extent.volume() == 0,
+        Work::Memset(memset) => memset.extent.volume() == 0,
+        _ => false,
+    };
+    !is_empty && !copy_ends(work).is_some_and(|(from, to)| on_host(from) && on_host(to))
+}
+
+impl Device for Perturbed<'_> {
+    fn begin(&mut self, instance: &Instance) -> Result<(), Refusal> {
+        self.captures.clear();
+        self.registered.clear();
+        self.device.begin(instance)
+    }
+
+    fn call(&mut self, instance: &Instance, step: &Step) -> Reply {
+        if let Some(disturbance) = self.disturbance(instance, step) {
+            // If this fails, the step's own call meets the same trouble and is the one to report it.
+            self.device.call(instance, &step.with_call(Call::Disturb(disturbance)));
+        }
+        let reply = self.device.call(instance, step);
+        match (&step.call, &reply) {
+            (Call::EndCapture { stream, .. }, _) if ends_capture(&reply) => {
+                if let Some(position) = self.captures.iter().position(|open| open == stream) {
+                    self.captures.swap_remove(position);
+                }
+            }
+            (_, Reply::Error(_)) => {}
+            (Call::BeginCapture { stream, .. }, _) => self.captures.push(*stream),
+            (Call::Register { region, .. }, _) => self.registered.push(*region),
+            (Call::Unregister(gone), _) => {
+                self.registered.retain(|region| (region.buffer, region.offset) != (gone.buffer, gone.offset));
+            }
+            _ => {}
+        }
+        reply
+    }
+
+    fn end(&mut self, instance: &Instance) -> Teardown {
+        self.device.end(instance)
+    }
+}
+
+fn ends_capture(reply: &Reply) -> bool {
+    !matches!(reply, Reply::Error(error) if *error != ErrorCode::STREAM_CAPTURE_INVALIDATED)
+}

@@ -1,0 +1,33 @@
+//! Shards and shuffles. Both rest on a hash of the id that must never change: baselines and seeds outlive versions.
+
+use super::Shard;
+
+/// FNV-1a from a seeded start, then SplitMix64's finish, so that ids that differ in one letter land far apart.
+pub fn hash(seed: u64, text: &str) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3);
+    mix(text.bytes().fold(0xCBF2_9CE4_8422_2325 ^ mix(seed), step))
+}
+
+fn mix(mut bits: u64) -> u64 {
+    for (shift, factor) in [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)] {
+        bits = (bits ^ (bits >> shift)).wrapping_mul(factor);
+    }
+    bits
+}
+
+/// Instances run in rising order of this, so any of them keep their order whichever others are selected.
+pub fn shuffle_key(seed: u64, id: &str) -> u64 {
+    // Not the shards' hash even for seed 0.
+    hash(hash(seed, "shuffle"), id)
+}
+
+/// Tells one set of ids from another, in whatever order they come.
+pub fn fingerprint<'a>(ids: impl IntoIterator<Item = &'a str>) -> String {
+    format!("{:016x}", ids.into_iter().fold(0, |sum: u64, id| sum.wrapping_add(hash(0, id))))
+}
+
+impl Shard {
+    pub fn holds(self, id: &str) -> bool {
+        hash(0, id) % u64::from(self.count) + 1 == u64::from(self.index)
+    }
+}
