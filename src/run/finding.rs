@@ -83,14 +83,20 @@ pub fn is_guess(hazard: &Hazard, outcome: &Outcome) -> bool {
     outcome.refused_step.is_some_and(|refused| hazard.step > refused)
 }
 
+impl HazardKind {
+    pub fn verdict(self) -> VerdictKind {
+        match self {
+            Self::Race => VerdictKind::Race,
+            Self::Unguaranteed => VerdictKind::Unguaranteed,
+            Self::Deadlock => VerdictKind::Deadlock,
+            Self::Misuse => VerdictKind::Spec,
+        }
+    }
+}
+
 impl From<&Hazard> for Finding {
     fn from(hazard: &Hazard) -> Self {
-        let kind = match hazard.kind {
-            HazardKind::Race => VerdictKind::Race,
-            HazardKind::Unguaranteed => VerdictKind::Unguaranteed,
-            HazardKind::Deadlock => VerdictKind::Deadlock,
-            HazardKind::Misuse => VerdictKind::Spec,
-        };
+        let kind = hazard.kind.verdict();
         Self { step: Some(hazard.step), earlier: hazard.earlier, ..Self::new(kind, hazard.diagnostic.clone()) }
     }
 }

@@ -48,8 +48,16 @@ impl Judge<'_> {
         let (point, started) = (gated.point, Instant::now());
         let mut record = match &gated.case {
             Err(finding) => self.record(point, Some((**finding).clone())),
-            Ok(case) => Hearing { judge: *self, point, case, hardware, reached_hardware: false, repeats: None, controls: vec![] }
-                .conclude()?,
+            Ok(case) => Hearing {
+                judge: *self,
+                point,
+                case,
+                hardware,
+                reached_hardware: false,
+                repeats: None,
+                controls: vec![],
+            }
+            .conclude()?,
         };
         record.seconds = (gated.time + started.elapsed()).as_micros() as f64 / 1e6;
         Ok(record)
@@ -110,7 +118,11 @@ impl Hearing<'_> {
             return Ok(Some(finding));
         }
         let finding = Finding::from(hazard);
-        Ok(Some(if allow_races { finding.noted("this is not safe to run on a GPU, even with --allow-races") } else { finding }))
+        Ok(Some(if allow_races {
+            finding.noted("this is not safe to run on a GPU, even with --allow-races")
+        } else {
+            finding
+        }))
     }
 
     /// Runs a subject's instance, or the first part of it.

@@ -26,10 +26,10 @@ mod xfail;
 
 pub use bisect::fewest;
 pub use judge::{Judge, Terms};
-pub use mutate::mutate;
+pub use mutate::{Mutation, mutate};
 pub use order::{fingerprint, shuffle_key};
 pub use os::{WORKER_ARGUMENT, catch_interrupts, deep_stack, interrupted};
-pub use protocol::{Choice, Unavailable};
+pub use protocol::{Choice, Machine, Unavailable};
 pub use results::*;
 pub use runner::Runner;
 pub use serve::serve;

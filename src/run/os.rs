@@ -89,8 +89,12 @@ impl SharedProgress {
         }
         let (size, protection) = (size_of::<Progress>(), libc::PROT_READ | libc::PROT_WRITE);
         // SAFETY: a new mapping at an address of the kernel's choice touches no memory in use.
-        let address = unsafe { libc::mmap(std::ptr::null_mut(), size, protection, libc::MAP_SHARED, file.as_raw_fd(), 0) };
-        NonNull::new(address.cast()).filter(|_| address != libc::MAP_FAILED).map(Self).ok_or_else(io::Error::last_os_error)
+        let address =
+            unsafe { libc::mmap(std::ptr::null_mut(), size, protection, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+        NonNull::new(address.cast())
+            .filter(|_| address != libc::MAP_FAILED)
+            .map(Self)
+            .ok_or_else(io::Error::last_os_error)
     }
 }
 

@@ -42,7 +42,8 @@ impl PageSizes {
         let mut records = vec![];
         for (terms, model) in &mut self.0 {
             let judge = Judge { suite, terms };
-            let is_same = gated.case.as_ref().is_ok_and(|case| case.subject.instance.page_size == terms.facts.page_size);
+            let is_same =
+                gated.case.as_ref().is_ok_and(|case| case.subject.instance.page_size == terms.facts.page_size);
             let again = (!is_same).then(|| judge.gate(gated.point, model, progress));
             let gated = again.as_ref().unwrap_or(gated);
             is_concerned |= uses_managed_memory(gated) == Some(true);
@@ -60,7 +61,8 @@ fn worst(records: Vec<(u64, Record)>) -> Option<Record> {
         Status::Skipped => 1,
         Status::Failure | Status::Error => FAILED,
     };
-    let failing: Vec<_> = records.iter().filter(|(_, r)| rank(r) == FAILED).map(|&(size, _)| format_size(size)).collect();
+    let failing: Vec<_> =
+        records.iter().filter(|(_, r)| rank(r) == FAILED).map(|&(size, _)| format_size(size)).collect();
     let seconds = records.iter().map(|(_, record)| record.seconds).sum();
     let (_, mut record) = records.into_iter().min_by_key(|(_, record)| rank(record))?;
     if let Some((shown, others)) = failing.split_first().filter(|_| failing.len() < SIZES.len()) {

@@ -36,7 +36,10 @@ pub enum Request {
     /// Comes second.
     Terms(Box<Terms>),
     /// `ahead` lets another thread plan and gate while the device runs.
-    Judge { jobs: Vec<Job>, ahead: bool },
+    Judge {
+        jobs: Vec<Job>,
+        ahead: bool,
+    },
     Run(Trial),
 }
 
@@ -50,7 +53,10 @@ pub enum Message {
     Judged(usize, Record),
     /// The job needs another process: one that is kept for this environment, or else fresh ones.
     Elsewhere(usize, Option<Environment>),
-    Ran { finding: Option<Finding>, spent: bool },
+    Ran {
+        finding: Option<Finding>,
+        spent: bool,
+    },
     /// The worker is of no further use, and will answer nothing more.
     Spent,
 }

@@ -64,7 +64,8 @@ impl Record {
         if self.detail.is_empty() {
             self.detail = format!("{}: {}", self.verdict, self.message);
         }
-        let gutter = self.detail.lines().rev().find_map(|line| line.find("--> ").filter(|&at| line[..at].trim().is_empty()));
+        let gutter =
+            self.detail.lines().rev().find_map(|line| line.find("--> ").filter(|&at| line[..at].trim().is_empty()));
         self.detail += &format!("\n{:1$} = rerun: {command}", "", gutter.unwrap_or(1));
     }
 }

@@ -10,8 +10,8 @@ use super::worker::{Silence, Worker};
 use crate::plan::Instance;
 use crate::spec::words::VerdictKind;
 
-pub struct Remote<'a> {
-    shift: &'a Shift<'a>,
+pub struct Remote<'a, 'b> {
+    shift: &'a Shift<'b>,
     /// Processes start and exit side by side, sharing this. A case has it alone, so that they do not disturb it.
     gpu: &'a RwLock<()>,
     worker: Option<Worker>,
@@ -19,8 +19,8 @@ pub struct Remote<'a> {
     reusable_for: Option<Environment>,
 }
 
-impl<'a> Remote<'a> {
-    pub fn new(shift: &'a Shift<'a>, gpu: &'a RwLock<()>) -> Self {
+impl<'a, 'b> Remote<'a, 'b> {
+    pub fn new(shift: &'a Shift<'b>, gpu: &'a RwLock<()>) -> Self {
         Self { shift, gpu, worker: None, reusable_for: None }
     }
 
@@ -47,14 +47,13 @@ impl<'a> Remote<'a> {
     }
 }
 
-impl Hardware for Remote<'_> {
+impl Hardware for Remote<'_, '_> {
     fn run(&mut self, instance: &Instance, trial: &Trial) -> Result<Option<Finding>, Unable> {
         let is_reusable = self.reusable_for.take().is_some_and(|env| env == instance.env && !trial.fresh);
         let started = self.worker.take_if(|_| is_reusable).map_or_else(|| self.start(instance), Ok);
         let _alone = self.gpu.write().unwrap_or_else(PoisonError::into_inner);
-        let sent = started.and_then(|mut worker| {
-            worker.send(&Request::Run(*trial)).map(|()| worker).map_err(|error| error.reason)
-        });
+        let sent = started
+            .and_then(|mut worker| worker.send(&Request::Run(*trial)).map(|()| worker).map_err(|error| error.reason));
         let mut worker = match sent {
             _ if self.shift.is_stopping() => return Err(Unable),
             Ok(worker) => worker,
@@ -80,7 +79,7 @@ impl Hardware for Remote<'_> {
     }
 }
 
-impl Drop for Remote<'_> {
+impl Drop for Remote<'_, '_> {
     fn drop(&mut self) {
         let _shared = self.gpu.read().unwrap_or_else(PoisonError::into_inner);
         self.retire();

@@ -148,6 +148,10 @@ impl Status {
 }
 
 impl Results {
+    pub fn fails(&self, record: &Record) -> bool {
+        matches!(self.status(record), Status::Failure | Status::Error)
+    }
+
     /// A denied skip keeps its verdict, and counts as a failure.
     pub fn status(&self, record: &Record) -> Status {
         if self.settings.deny.contains(&record.verdict) { Status::Failure } else { Status::of(record.verdict) }

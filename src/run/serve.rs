@@ -83,7 +83,9 @@ fn find(setup: &Setup) -> Result<(Machine, Option<Installation>), Unavailable> {
         loaded => loaded.transpose()?,
     };
     let machine = match &installation {
-        Some(found) => Machine::new(Backend::Gpu, &found.device_name, found.driver_release.clone(), found.facts.clone()),
+        Some(found) => {
+            Machine::new(Backend::Gpu, &found.device_name, found.driver_release.clone(), found.facts.clone())
+        }
         None => Machine::model(),
     };
     Ok((machine, installation))
@@ -190,7 +192,8 @@ impl Shared {
             return self.send_now(&Message::Spent).map(|()| false);
         }
         // What a crash finds in the outbox is run again, which a failure might not survive.
-        if matches!(message, Message::Judged(_, record) if matches!(Status::of(record.verdict), Status::Failure | Status::Error)) {
+        if matches!(message, Message::Judged(_, record) if matches!(Status::of(record.verdict), Status::Failure | Status::Error))
+        {
             self.flush()?;
         }
         Ok(true)

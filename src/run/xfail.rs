@@ -30,7 +30,8 @@ fn describes(xfail: &Xfail, instance: &Instance, finding: &Finding) -> bool {
     let step = finding.step.and_then(|index| instance.steps.get(index));
     let place = finding.diagnostics.first().map(|diagnostic| diagnostic.span);
     // A graph's node fails at the launch, but the diagnostic points at the node.
-    let origins = instance.steps.iter().flat_map(|step| step.nodes().into_iter().map(|node| &node.origin).chain([&step.origin]));
+    let origins =
+        instance.steps.iter().flat_map(|step| step.nodes().into_iter().map(|node| &node.origin).chain([&step.origin]));
     let at_place = origins.filter(|origin| step.is_some() && Some(origin.span) == place);
     let mut culprits = step.map(|step| &step.origin).into_iter().chain(at_place);
     xfail.verdict == finding.kind

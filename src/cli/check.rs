@@ -1,0 +1,41 @@
+//! `cuspec check`.
+
+use std::path::PathBuf;
+
+use super::exit::{Error, Exit};
+use super::options::{Hardware, Hunting, Rerun, Sharding, Strictness, settings};
+use super::selection::Selection;
+use super::session::{Ending, Session};
+use crate::run::Choice;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Write reports there; without it, none are written
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    sharding: Sharding,
+    #[command(flatten)]
+    strictness: Strictness,
+    #[command(flatten)]
+    ending: Ending,
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<Exit, Error> {
+        let settings = settings(&Hunting::default(), &self.strictness, &self.sharding);
+        let session = Session {
+            selection: self.selection,
+            choice: Choice::Model,
+            libraries: Default::default(),
+            rerun: Rerun::new(&["cuspec", "check"], &Hardware::default(), &settings),
+            settings,
+            ending: self.ending,
+            every_page_size: true,
+            out: self.out,
+        };
+        session.execute()
+    }
+}
