@@ -47,12 +47,6 @@ impl Gpu {
         })
     }
 
-    /// Sets up what [`crate::plan::Call::Disturb`] needs. Between steps that could wait for the case's work, and so
-    /// hide the very race that the disturbance is for: call this before `begin`. It costs nothing the second time.
-    pub fn prepare_to_disturb(&mut self) -> Result<(), Refusal> {
-        self.kernels.load_built_in(&self.harness).and_then(|()| self.harness.prepare_load()).map_err(broken)
-    }
-
     /// Binds and checks a set of tables when it is first needed.
     pub(super) fn tables(&mut self, api: Api, cuda: Cuda, ptds: bool) -> Result<Arc<Tables>, Refusal> {
         let installation = &self.harness.installation;
@@ -133,6 +127,10 @@ impl Device for Gpu {
         }
         self.running = Some(Running { tables, resources, threads });
         Ok(())
+    }
+
+    fn prepare_to_disturb(&mut self) -> Result<(), Refusal> {
+        self.kernels.load_built_in(&self.harness).and_then(|()| self.harness.prepare_load()).map_err(broken)
     }
 
     fn call(&mut self, instance: &Instance, step: &Step) -> Reply {

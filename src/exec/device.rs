@@ -8,6 +8,12 @@ pub trait Device {
     /// Prepares everything that must not happen between steps, such as loading kernels. A refusal needs no `end`.
     fn begin(&mut self, instance: &Instance) -> Result<(), Refusal>;
 
+    /// Sets up, before `begin`, what [`crate::plan::Call::Disturb`] needs. Between steps that could wait for the case's
+    /// work, and so hide the very race that the disturbance is for.
+    fn prepare_to_disturb(&mut self) -> Result<(), Refusal> {
+        Ok(())
+    }
+
     fn call(&mut self, instance: &Instance, step: &Step) -> Reply;
 
     /// Releases whatever the steps left behind, however far they got.

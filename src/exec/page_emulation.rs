@@ -91,6 +91,10 @@ impl Device for LargePages<'_> {
         self.device.begin(instance)
     }
 
+    fn prepare_to_disturb(&mut self) -> Result<(), Refusal> {
+        self.device.prepare_to_disturb()
+    }
+
     fn call(&mut self, instance: &Instance, step: &Step) -> Reply {
         if step.accepts(ErrorCode::NONE)
             && let Some(calls) = self.emulate(instance, &step.call)

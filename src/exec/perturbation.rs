@@ -101,6 +101,7 @@ impl Device for Perturbed<'_> {
     fn begin(&mut self, instance: &Instance) -> Result<(), Refusal> {
         self.captures.clear();
         self.registered.clear();
+        self.device.prepare_to_disturb()?;
         self.device.begin(instance)
     }
 
