@@ -12,5 +12,7 @@ mod plan;
 mod report;
 mod run;
 mod spec;
+#[cfg(test)]
+mod testing;
 
 pub use cli::main;

@@ -12,6 +12,8 @@ mod requirements;
 mod scope;
 mod suite;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod work;
 
 pub use crate::spec::Kernel;

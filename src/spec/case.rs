@@ -100,8 +100,8 @@ impl Case {
     /// Reports the names that expressions read and that this case does not define.
     pub(super) fn check_uses(&self, uses: &[(Arc<str>, Span)], decoder: &mut Decoder) {
         for (name, span) in uses.iter().filter(|(name, _)| !self.has_variable(name) && !names::is_fact(name)) {
-            if decoder.is_full() {
-                return;
+            if decoder.is_full() || decoder.lost.contains(&**name) {
+                continue;
             }
             let problem = Diagnostic::new(*span, format!("unknown name {}", quote(name)));
             decoder.report(
@@ -119,9 +119,9 @@ impl Case {
         if self.steps.least_count() > limits::STEPS {
             decoder.report(too_many_steps(self.span));
         }
-        let (mut ids, mut all_known) = (HashSet::new(), true);
+        let (mut ids, mut lost, mut all_known) = (HashSet::new(), HashSet::new(), true);
         self.steps.walk(&mut |steps| {
-            ids.extend(steps.lost_names.iter().map(|name| &**name));
+            lost.extend(steps.lost_names.iter().map(|name| &**name));
             for step in &steps.list {
                 all_known &= step.options.id.as_ref().is_none_or(|id| id.plain().is_some());
                 ids.extend(step.options.id.as_ref().and_then(Word::plain));
@@ -133,7 +133,9 @@ impl Case {
         });
         let dropped = self.controls.iter().flat_map(|control| &control.drop.0);
         for word in dropped.chain(self.xfails.iter().filter_map(|xfail| xfail.at.as_ref())) {
-            if let Some(id) = word.plain().filter(|id| all_known && !ids.contains(id) && !decoder.is_full()) {
+            if let Some(id) =
+                word.plain().filter(|id| all_known && !ids.contains(id) && !lost.contains(id) && !decoder.is_full())
+            {
                 let mut known: Vec<&str> = ids.iter().copied().collect();
                 known.sort_unstable();
                 decoder.report(unknown_id(id, word.span()).suggest(id, known));
@@ -154,7 +156,7 @@ impl Case {
                     .report(Diagnostic::new(name.span, "this control changes nothing").help("give it `drop` or `set`"));
             }
             for var in &set.0 {
-                if !self.has_variable(&var.name) && !decoder.is_full() {
+                if !self.has_variable(&var.name) && !decoder.is_full() && !decoder.lost.contains(&*var.name) {
                     let problem = Diagnostic::new(var.span, format!("the case has no var {}", quote(&var.name)));
                     decoder.report(
                         problem.help("define it in `vars`").suggest(&var.name, self.vars.iter().map(|var| &*var.name)),

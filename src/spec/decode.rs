@@ -1,6 +1,6 @@
 //! Typed values from YAML nodes, going on after a mistake so that one run finds them all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::diagnostic::quote;
@@ -26,6 +26,8 @@ pub struct Decoder {
     pub problems: Vec<Diagnostic>,
     /// The names that expressions have read since this was last taken.
     pub uses: Vec<(Arc<str>, Span)>,
+    /// The keys under a key that did not decode: they may be axes or vars, so using one is not a second mistake.
+    pub lost: HashSet<Box<str>>,
     compiled: HashMap<Box<str>, Expression>,
 }
 

@@ -87,11 +87,12 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         return None;
     }
     let wrong = wrong.to_lowercase();
+    let tolerance = (wrong.len() / 3).max(1).min(wrong.len().saturating_sub(1));
     candidates
         .into_iter()
         .filter(|candidate| candidate.len() <= LONGEST_WORD)
         .map(|candidate| (strsim::osa_distance(&wrong, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= (wrong.len() / 3).max(1))
+        .filter(|&(distance, candidate)| distance <= tolerance || wrong.len() > 3 && candidate.starts_with(&wrong))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }

@@ -1,5 +1,6 @@
 //! Expressions and `{{ }}` templates: compiled once, evaluated for each instance.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use minijinja::value::{Object, ValueKind};
@@ -14,6 +15,10 @@ use super::{ATTRIBUTES, Diagnostic, Span, limits};
 /// `attr.NAME` reaches a [`Lookup`] as this prefix and the name.
 pub const ATTRIBUTE_PREFIX: &str = "attr__";
 pub const UNLIMITED: &str = "unlimited";
+
+/// A compiled expression takes 13 KB, so a file full of different ones would otherwise take gigabytes.
+const MOST_KEPT: usize = 10_000;
+static KEPT: AtomicUsize = AtomicUsize::new(0);
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -52,7 +57,9 @@ pub enum Expression {
 
 #[derive(Debug)]
 pub struct Compiled {
-    program: minijinja::Expression<'static, 'static>,
+    source: String,
+    /// Left out once [`MOST_KEPT`] are, and then compiled for each evaluation.
+    program: Option<minijinja::Expression<'static, 'static>>,
     names: Vec<Arc<str>>,
 }
 
@@ -100,7 +107,10 @@ impl Expression {
         names.sort();
         Ok(match names.as_slice() {
             [name] if **name == source => Self::Name(name.clone()),
-            _ => Self::Compiled(Arc::new(Compiled { program, names })),
+            _ => {
+                let program = (KEPT.fetch_add(1, Ordering::Relaxed) < MOST_KEPT).then_some(program);
+                Self::Compiled(Arc::new(Compiled { source, program, names }))
+            }
         })
     }
 
@@ -123,7 +133,10 @@ impl Expression {
             Self::Compiled(compiled) => {
                 let bindings = compiled.names.iter().map(|name| Ok((name.clone(), lookup(name)?)));
                 let context = Value::from_object(Bindings(bindings.collect::<Evaluated<_>>()?));
-                let result = compiled.program.eval(context);
+                let result = match &compiled.program {
+                    Some(program) => program.eval(context),
+                    None => ENVIRONMENT.compile_expression(&compiled.source).and_then(|program| program.eval(context)),
+                };
                 result.map_err(|error| fail(format!("the expression fails: {}", reason(&error))))?
             }
             Self::Template(parts) => {

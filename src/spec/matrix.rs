@@ -211,6 +211,9 @@ impl Grid {
         declared: impl Iterator<Item = &'m Axis> + Clone,
         decoder: &mut Decoder,
     ) -> Option<(usize, Vec<bool>)> {
+        if decoder.lost.contains(&*term.name) {
+            return None;
+        }
         let Some(index) = self.axis_index(&term.name) else {
             let problem =
                 Diagnostic::new(term.span, format!("`exclude` names {}, which is not an axis", quote(&term.name)));

@@ -15,6 +15,8 @@ mod literal;
 pub mod matrix;
 pub mod names;
 mod parse;
+#[cfg(test)]
+mod reference;
 pub mod scalars;
 mod schema;
 mod source;

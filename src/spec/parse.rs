@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::case::{Case, check_shared};
-use super::decode::{Decoder, Fields, Named, Record};
+use super::decode::{Decode, Decoder, Fields, Named, Record};
 use super::diagnostic::quote;
 use super::document::{CaseKeys, FileKeys, KernelSource, Shared};
 use super::matrix::too_many_instances;
@@ -59,7 +59,7 @@ fn decode_file(root: &Node, spec: &mut Spec, decoder: &mut Decoder) -> Option<()
         return decoder.fail(problem.help("write `version: 1`, or upgrade cuspec"));
     }
     let mut fields = Fields::new(root, None, decoder)?;
-    let shared = Shared::take(&mut fields, decoder).inspect(|shared| check_shared(shared, decoder));
+    let shared = Shared::take(&mut fields, decoder);
     let keys = FileKeys::take(&mut fields, decoder);
     let cases = fields.node("cases");
     let all_known = fields.finish(decoder, |key| key.starts_with("x-"));
@@ -79,19 +79,30 @@ fn decode_file(root: &Node, spec: &mut Spec, decoder: &mut Decoder) -> Option<()
         let message = "the file's keys, counted once for each case, are over the limit of four million nodes";
         return decoder.fail(Diagnostic::new(root.span, message).help("split the file"));
     }
-    // With a key misspelt, a name that seems unknown may well be defined under it.
-    spec.cases = decode_cases(cases, shared.as_ref().filter(|_| all_known), decoder);
+    let shared = salvage(shared, all_known, root, decoder)?;
+    spec.cases = decode_cases(cases, &shared, decoder);
     Some(())
 }
 
-fn decode_cases(nodes: &[Node], file: Option<&Shared>, decoder: &mut Decoder) -> Vec<Case> {
+/// The keys of a file or a case or, if they did not decode, none, so that the steps can still be checked.
+fn salvage(shared: Option<Shared>, all_known: bool, node: &Node, decoder: &mut Decoder) -> Option<Shared> {
+    if shared.is_none() || !all_known {
+        let inner = node.entries().iter().flat_map(|entry| entry.value.entries());
+        decoder.lost.extend(inner.map(|entry| (*entry.key).into()));
+    }
+    let shared = shared.or_else(|| Shared::decode(&Node { span: node.span, kind: Kind::Null }, decoder))?;
+    check_shared(&shared, decoder);
+    Some(shared)
+}
+
+fn decode_cases(nodes: &[Node], file: &Shared, decoder: &mut Decoder) -> Vec<Case> {
     let file_uses = std::mem::take(&mut decoder.uses);
     let (mut cases, mut seen, mut instances) = (vec![], HashMap::new(), 0);
     for node in nodes {
         let Some(mut fields) = Fields::new(node, None, decoder) else { continue };
         let keys = CaseKeys::take(&mut fields, decoder);
-        let own = Shared::take(&mut fields, decoder).inspect(|shared| check_shared(shared, decoder));
-        let all_known = fields.finish(decoder, |_| false);
+        let own = Shared::take(&mut fields, decoder);
+        let own = salvage(own, fields.finish(decoder, |_| false), node, decoder);
         let uses = std::mem::take(&mut decoder.uses);
         if let Some(name) = keys.as_ref().map(|keys| &keys.name)
             && let Some(first) = seen.insert(name.text.clone(), name.span)
@@ -100,7 +111,7 @@ fn decode_cases(nodes: &[Node], file: Option<&Shared>, decoder: &mut Decoder) ->
             decoder
                 .report(problem.related(first, "the first").help("rename one: each instance needs an id of its own"));
         }
-        let (Some(file), Some(own), Some(keys), true) = (file, own, keys, all_known) else { continue };
+        let Some((own, keys)) = own.zip(keys) else { continue };
         let Some(case) = Case::new(file, own, keys, decoder) else { continue };
         case.check_uses(&file_uses, decoder);
         case.check_uses(&uses, decoder);

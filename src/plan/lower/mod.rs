@@ -132,9 +132,13 @@ pub fn further_mistakes(spec: &Spec) -> Vec<Diagnostic> {
     let facts = Facts::nominal();
     let mistakes = |case: &'_ case::Case| {
         let mut scope = Scope::new(case, case.grid.combinations().next()?, &facts, Variant::Whole).ok()?;
+        let mut problems = Lowerer::run(spec, &mut scope, Variant::Whole).ok()?.problems;
+        // These may be defined in a part that did not decode.
+        problems.retain(|problem| {
+            !problem.message.starts_with("unknown name") && !problem.message.starts_with("unknown kernel")
+        });
         let mut damaged = false;
         case.steps.walk(&mut |steps| damaged |= steps.damaged);
-        let mut problems = Lowerer::run(spec, &mut scope, Variant::Whole).ok()?.problems;
         // With steps missing, much may seem wrong that is not; but a name that appears nowhere is surely unknown.
         problems.retain(|problem| !damaged || problem.message.starts_with(namespace::UNKNOWN));
         Some(problems)

@@ -1,0 +1,43 @@
+//! Specs in; ids, instances and diagnostics out.
+
+mod diagnostics;
+mod expansion;
+mod lowering;
+mod mutated_specs;
+mod spelling;
+
+use super::*;
+use crate::spec::ATTRIBUTES;
+use crate::testing::suite_of;
+
+/// A device that has everything.
+fn facts() -> Facts {
+    Facts { attributes: ATTRIBUTES.iter().map(|&(name, _)| (name.into(), 1)).collect(), ..Facts::nominal() }
+}
+
+fn select(text: &str, terms: &[&str]) -> (Suite, Vec<Point>) {
+    let suite = suite_of(text);
+    assert!(suite.broken.is_empty(), "{:#?}", suite.broken[0].diagnostics);
+    let filter = Filter { terms: terms.iter().map(|&term| term.into()).collect(), ..Filter::default() };
+    let points = suite.select(&filter).unwrap();
+    (suite, points)
+}
+
+fn ids(text: &str, terms: &[&str]) -> Vec<String> {
+    let (suite, points) = select(text, terms);
+    points.into_iter().map(|point| suite.id(point)).collect()
+}
+
+fn lower_first(text: &str, terms: &[&str], facts: &Facts, variant: Variant) -> Result<Instance, NotPlanned> {
+    let (suite, points) = select(text, terms);
+    suite.lower(points[0], facts, variant)
+}
+
+fn instance(text: &str) -> Instance {
+    lower_first(text, &[], &facts(), Variant::Whole).unwrap()
+}
+
+/// The sizes of the buffers that the first instance allocates.
+fn sizes(text: &str) -> Vec<u64> {
+    instance(text).buffers[1..].iter().map(|buffer| buffer.size).collect()
+}

@@ -1,0 +1,4 @@
+cases:
+  - name: a
+    steps:
+      - alloc: {name: b, kind: device size: 4}

@@ -1,0 +1,5 @@
+cases:
+  - name: a
+    steps:
+      - sync: device
+        when: !ptds

@@ -1,0 +1,3 @@
+cases: [{name: a, steps: [sync: device]}]
+---
+cases: []
