@@ -18,28 +18,43 @@ pub struct Epoch {
 #[derive(Clone, Debug)]
 pub struct Stamp {
     pub epoch: Epoch,
-    /// The latest epoch of each other lane, sorted by lane.
-    before: Option<Arc<[Epoch]>>,
+    /// What comes before it on other lanes is in these two, so that a long list can be shared and a short one extended.
+    long: Epochs,
+    short: Epochs,
+}
+
+/// The most epochs in a stamp's short list.
+const SHORT: usize = 32;
+
+/// At most one for each lane, sorted by lane.
+#[derive(Clone, Debug)]
+struct Epochs(Option<Arc<[Epoch]>>);
+
+impl Epochs {
+    const NONE: Self = Self(None);
+
+    fn as_slice(&self) -> &[Epoch] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    fn include(&self, epoch: Epoch) -> bool {
+        let epochs = self.as_slice();
+        epochs.binary_search_by_key(&epoch.lane, |known| known.lane).is_ok_and(|at| epoch.tick <= epochs[at].tick)
+    }
 }
 
 impl Stamp {
     /// What the host does itself: after all that it has waited for, and before all that starts later.
-    pub const HOST: Self = Self { epoch: Epoch { lane: 0, tick: 0 }, before: None };
-
-    fn before(&self) -> &[Epoch] {
-        self.before.as_deref().unwrap_or_default()
-    }
+    pub const HOST: Self = Self { epoch: Epoch { lane: 0, tick: 0 }, long: Epochs::NONE, short: Epochs::NONE };
 
     fn epochs(&self) -> impl Iterator<Item = Epoch> {
-        self.before().iter().copied().chain([self.epoch])
+        [&self.epoch].into_iter().chain(self.short.as_slice()).chain(self.long.as_slice()).copied()
     }
 
     fn includes(&self, epoch: Epoch) -> bool {
-        let before = self.before();
         (epoch.lane == self.epoch.lane && epoch.tick <= self.epoch.tick)
-            || before
-                .binary_search_by_key(&epoch.lane, |known| known.lane)
-                .is_ok_and(|at| epoch.tick <= before[at].tick)
+            || self.short.include(epoch)
+            || self.long.include(epoch)
     }
 }
 
@@ -71,18 +86,30 @@ impl Clocks {
     pub fn start<'a>(&mut self, earlier: impl Iterator<Item = &'a Stamp>) -> Stamp {
         let mut pending = earlier.filter(|stamp| !self.is_past(stamp.epoch));
         let Some(first) = pending.next() else {
-            return Stamp { epoch: self.advance(None), before: None };
+            return Stamp { epoch: self.advance(None), ..Stamp::HOST };
         };
         let mut epochs: Vec<Epoch> = pending.filter(|s| !first.includes(s.epoch)).flat_map(Stamp::epochs).collect();
-        if epochs.is_empty() && self.is_latest(first.epoch) {
-            return Stamp { epoch: self.advance(Some(first.epoch.lane)), before: first.before.clone() };
+        let is_open = |epoch: &Epoch| self.is_latest(*epoch) && !self.is_past(*epoch);
+        let lane = first.epochs().chain(epochs.iter().copied()).find(is_open).map(|epoch| epoch.lane);
+        if epochs.is_empty() && lane == Some(first.epoch.lane) {
+            return Stamp { epoch: self.advance(lane), ..first.clone() };
         }
-        epochs.extend(first.epochs());
+        epochs.retain(|&epoch| !first.long.include(epoch));
+        epochs.extend(first.short.as_slice().iter().chain([&first.epoch]));
+        let (long, short) = if epochs.len() <= SHORT {
+            (first.long.clone(), self.latest_pending(epochs))
+        } else {
+            epochs.extend(first.long.as_slice());
+            (self.latest_pending(epochs), Epochs::NONE)
+        };
+        Stamp { epoch: self.advance(lane), long, short }
+    }
+
+    fn latest_pending(&self, mut epochs: Vec<Epoch>) -> Epochs {
         epochs.retain(|&epoch| !self.is_past(epoch));
         epochs.sort_by_key(|epoch| (epoch.lane, Reverse(epoch.tick)));
         epochs.dedup_by_key(|epoch| epoch.lane);
-        let carried_on = [first.epoch].into_iter().chain(epochs.iter().copied()).find(|&epoch| self.is_latest(epoch));
-        Stamp { epoch: self.advance(carried_on.map(|epoch| epoch.lane)), before: Some(epochs.into()) }
+        Epochs(Some(epochs.into()))
     }
 
     /// The host waits for this work.
@@ -118,6 +145,29 @@ impl Clocks {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn stamps_order_exactly_what_a_wide_random_graph_does() {
+        const NODES: usize = 600;
+        let mut random = fastrand::Rng::with_seed(3);
+        let (mut clocks, mut waited_for) = (Clocks::default(), [false; NODES]);
+        let mut nodes: Vec<(Stamp, [bool; NODES])> = vec![];
+        for index in 0..NODES {
+            let count = if index < 100 { 0 } else { random.usize(..5) };
+            let earlier: Vec<_> = (0..count).map(|_| &nodes[random.usize(..index)]).collect();
+            let stamp = clocks.start(earlier.iter().map(|(stamp, _)| stamp));
+            let ancestors = std::array::from_fn(|at| at == index || earlier.iter().any(|(_, theirs)| theirs[at]));
+            for (at, (other, _)) in nodes.iter().enumerate() {
+                assert_eq!(clocks.orders(other.epoch, &stamp), ancestors[at] || waited_for[at], "{at} to {index}");
+            }
+            if index % 100 == 99 {
+                clocks.wait_for(&stamp);
+                waited_for = std::array::from_fn(|at| waited_for[at] || ancestors[at]);
+            }
+            nodes.push((stamp, ancestors));
+        }
+        assert!(nodes.iter().any(|(stamp, _)| stamp.long.0.is_some() && stamp.short.0.is_some()));
+    }
 
     #[test]
     fn stamps_stay_short_through_any_number_of_forks_and_joins() {

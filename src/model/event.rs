@@ -98,9 +98,9 @@ impl Machine<'_> {
                 return self.is_event_done(event, Some(&done));
             }
         }
-        let path = |from, to| order.timeline.least_time(order.task(from).moment()?, order.task(to).moment()?);
-        let shortest = path(start, end).map_or(i128::MIN, i128::from);
-        let longest = path(end, start).map_or(i128::MAX, |time| -i128::from(time));
+        let order = &mut self.state.order;
+        let shortest = order.least_time(start, end).map_or(i128::MIN, i128::from);
+        let longest = order.least_time(end, start).map_or(i128::MAX, |time| -i128::from(time));
         let Some(&Want::Between { least, most, .. }) = want else { return Reply::Answer(Answer::Number(0)) };
         if (least <= shortest && longest <= most) || most < shortest || longest < least {
             return Reply::Answer(Answer::Number(0.clamp(shortest, longest)));
@@ -115,6 +115,7 @@ impl Machine<'_> {
             let promise = format!("that `{end_name}` comes at least {} after `{start_name}`", format_time(least));
             (promise, format!("the delays between them add up to {}", format_time(shortest)), start)
         };
+        let order = &self.state.order;
         let recorded = |task| order.task(task).site.span(self.instance);
         let diagnostic = Diagnostic::new(self.span(), format!("CUDA does not promise {promise}"))
             .related(recorded(start), format!("`{start_name}` is recorded here"))

@@ -80,7 +80,7 @@ impl Task {
         if let Progress::Ran { stamp, .. } = &self.progress { Some(stamp) } else { None }
     }
 
-    pub fn moment(&self) -> Option<Moment> {
+    fn moment(&self) -> Option<Moment> {
         if let Progress::Ran { moment, .. } = self.progress { Some(moment) } else { None }
     }
 
@@ -92,7 +92,7 @@ impl Task {
 #[derive(Clone, Default)]
 pub struct Order {
     pub clocks: Clocks,
-    pub timeline: Timeline,
+    timeline: Timeline,
     /// The index of the step being made.
     pub now: usize,
     tasks: Vec<Task>,
@@ -142,6 +142,11 @@ impl Order {
             id = earlier;
         }
         self.task(id)
+    }
+
+    /// The delays between two tasks, if the first is ordered before the second.
+    pub fn least_time(&mut self, from: TaskId, to: TaskId) -> Option<u64> {
+        self.timeline.least_time(self.task(from).moment()?, self.task(to).moment()?)
     }
 
     pub fn stamp_after(&mut self, after: &[TaskId]) -> Stamp {

@@ -37,7 +37,7 @@ struct Pool {
     /// Addresses that were freed, by size.
     reusable: BTreeMap<u64, Vec<u64>>,
     used: u64,
-    /// Frees that the host has not waited for, with their sizes.
+    /// Frees that the host may not have waited for, with their sizes.
     freeing: Vec<(TaskId, u64)>,
     reserved: u64,
     is_on_device: bool,
@@ -69,8 +69,18 @@ impl Pool {
     }
 
     fn shrink_to(&mut self, keep: u64, order: &Order, placement: &mut Placement) {
-        self.freeing.retain(|&(free, _)| !order.is_past(free));
-        let needed = self.freeing.iter().fold(self.used, |sum, &(_, size)| sum.saturating_add(size));
+        let mut needed = self.used;
+        for index in (0..self.freeing.len()).rev() {
+            let (free, size) = self.freeing[index];
+            if order.is_past(free) {
+                self.freeing.swap_remove(index);
+                continue;
+            }
+            needed = needed.saturating_add(size);
+            if round_up(needed, CHUNK).max(keep) >= self.reserved {
+                return;
+            }
+        }
         let released = self.reserved.saturating_sub(round_up(needed, CHUNK).max(keep));
         self.reserved -= released;
         let addresses = if self.is_destroyed && needed == 0 { std::mem::take(&mut self.address_space) } else { 0 };

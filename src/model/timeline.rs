@@ -16,6 +16,8 @@ pub struct Timeline {
     entries: Vec<Entry>,
     edges: Vec<Moment>,
     host: Option<Moment>,
+    /// The start of the last path asked for, and the least time to each moment from there on.
+    measured: (usize, Vec<Option<u64>>),
 }
 
 impl Timeline {
@@ -31,13 +33,17 @@ impl Timeline {
     }
 
     /// The delays on the longest path from one moment to another, if there is a path.
-    pub fn least_time(&self, from: Moment, to: Moment) -> Option<u64> {
-        let mut longest = vec![Some(0_u64)];
-        for pair in self.entries.get(from.0..=to.0)?.windows(2) {
-            let edges = &self.edges[pair[0].edges_end..pair[1].edges_end];
-            let start = edges.iter().filter_map(|edge| longest[edge.0.checked_sub(from.0)?]).max();
-            longest.push(start.map(|start| start.saturating_add(pair[1].nanoseconds)));
+    pub fn least_time(&mut self, from: Moment, to: Moment) -> Option<u64> {
+        let distance = to.0.checked_sub(from.0)?;
+        let (start, longest) = &mut self.measured;
+        if *start != from.0 || longest.is_empty() {
+            (*start, *longest) = (from.0, vec![Some(0)]);
         }
-        longest[to.0.checked_sub(from.0)?]
+        for at in from.0 + longest.len()..=to.0 {
+            let edges = &self.edges[self.entries[at - 1].edges_end..self.entries[at].edges_end];
+            let began = edges.iter().filter_map(|edge| longest[edge.0.checked_sub(from.0)?]).max();
+            longest.push(began.map(|began| began.saturating_add(self.entries[at].nanoseconds)));
+        }
+        longest[distance]
     }
 }

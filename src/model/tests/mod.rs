@@ -7,12 +7,13 @@ mod oracle;
 mod ordering;
 mod program;
 mod reports;
+mod robustness;
 
 use std::sync::Arc;
 
 use super::{Model, facts};
 use crate::exec::{self, Outcome, Until};
-use crate::plan::{Facts, Filter, Instance, Suite, Variant};
+use crate::plan::{Facts, Filter, Instance, NotPlanned, Suite, Variant};
 use crate::spec::Source;
 
 const SET_UP: &str = "
@@ -34,11 +35,16 @@ fn spec(ptds: bool, steps: &str) -> String {
     )
 }
 
+fn lower(facts: &Facts, text: &str) -> Result<Instance, NotPlanned> {
+    let mut suite = Suite::from_sources([Arc::new(Source::new("test.yaml", "test", text))]);
+    match suite.broken.pop() {
+        Some(broken) => Err(NotPlanned::Invalid(broken.diagnostics)),
+        None => suite.lower(suite.select(&Filter::default()).unwrap()[0], facts, Variant::Whole),
+    }
+}
+
 fn run_on(facts: &Facts, text: &str) -> (Instance, Outcome) {
-    let suite = Suite::from_sources([Arc::new(Source::new("test.yaml", "test", text))]);
-    assert!(suite.broken.is_empty(), "{:?}\n{text}", suite.broken[0].diagnostics);
-    let point = suite.select(&Filter::default()).unwrap()[0];
-    let instance = suite.lower(point, facts, Variant::Whole).unwrap_or_else(|error| panic!("{error:?}\n{text}"));
+    let instance = lower(facts, text).unwrap_or_else(|error| panic!("{error:?}\n{text}"));
     let outcome = exec::run(&mut Model::new(facts), &instance, Until::End).unwrap();
     (instance, outcome)
 }
