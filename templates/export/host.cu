@@ -83,8 +83,25 @@ int shared_pages(std::vector<Range> ranges) {
 {% block allocate_pageable %}
 // Whole pages, so that registering one buffer never pins a part of another.
 int allocate_pageable(char** buffer, size_t size) {
-    size_t page = std::max(PAGE, host_page_size());
+    size_t page = host_page_size();
     return posix_memalign((void**)buffer, page, (size + page - 1) / page * page) ? CUDA_ERROR_OUT_OF_MEMORY : 0;
+}
+{% endblock %}
+
+{% block mapped_address %}
+// The GPU may know registered and write-combined memory by another address.
+CUdeviceptr mapped_address(char* host) {
+    CUdeviceptr mapped;
+    return cuMemHostGetDevicePointer(&mapped, host, 0) == CUDA_SUCCESS ? mapped : CUdeviceptr(host);
+}
+{% endblock %}
+
+{% block nearest_numa_node %}
+int nearest_numa_node() {
+    int node;
+    CHECK({{ "cudaDeviceGetAttribute(&node, cudaDevAttrHostNumaId, 0)" if runtime
+             else "cuDeviceGetAttribute(&node, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, device)" }});
+    return std::max(node, 0);
 }
 {% endblock %}
 

@@ -8,6 +8,7 @@ __device__ uint64_t nanoseconds_now() {
 
 {% block delay_kernel %}
 __global__ void delay_kernel(uint64_t nanoseconds) {
+    nanoseconds += 2048;  // The timer may tick only once a microsecond.
     for (uint64_t start = nanoseconds_now(); nanoseconds_now() - start < nanoseconds;) {
     }
 }
@@ -15,7 +16,7 @@ __global__ void delay_kernel(uint64_t nanoseconds) {
 
 {% block hold_kernel %}
 __global__ void hold_kernel(Hold* hold) {
-    constexpr uint64_t patience = 5'000'000'000;
+    constexpr uint64_t patience = 3'000'000'000;
     uint64_t start = nanoseconds_now();
     while (!hold->released && nanoseconds_now() - start < patience) {
     }

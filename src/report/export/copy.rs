@@ -14,7 +14,7 @@ impl Writer<'_> {
     /// Whether the source and the target are on the host, if the call says so.
     fn sides(&self, from: Region, to: Region, route: Route) -> Option<[bool; 2]> {
         let kinds = [self.kind(from), self.kind(to)];
-        let is_directed = route == Route::Directed && !kinds.contains(&MemoryKind::Managed);
+        let is_directed = route != Route::Unified && !kinds.contains(&MemoryKind::Managed);
         is_directed.then(|| kinds.map(MemoryKind::is_host_visible))
     }
 
@@ -130,9 +130,9 @@ impl Writer<'_> {
         format!("{start}, {pitch}")
     }
 
-    fn pitched_pointer(&mut self, surface: &Surface, width: u64) -> String {
+    fn pitched_pointer(&mut self, surface: &Surface) -> String {
         let (pointer, pitch) = (self.pointer(surface.region), self.surface_pitch(surface));
-        format!("make_cudaPitchedPtr({pointer}, {pitch}, {width}, {})", surface.rows)
+        format!("make_cudaPitchedPtr({pointer}, {pitch}, {pitch}, {})", surface.rows)
     }
 
     /// Declares `params`. Only the driver has a 2D form.
@@ -141,7 +141,7 @@ impl Writer<'_> {
         let mut fields = vec![];
         for (side, surface) in [("src", &copy.from), ("dst", &copy.to)] {
             let of_side = match self.runtime() {
-                true => self.runtime_side(surface, bytes),
+                true => self.runtime_side(surface),
                 false => self.driver_side(copy, surface, three_d),
             };
             let owner = is_peer.then(|| self.pick(("Device", "0".into()), ("Context", "context".into())));
@@ -165,10 +165,10 @@ impl Writer<'_> {
         self.structure(kind, "params", &fields);
     }
 
-    fn runtime_side(&mut self, surface: &Surface, width: u64) -> Vec<(&'static str, String)> {
+    fn runtime_side(&mut self, surface: &Surface) -> Vec<(&'static str, String)> {
         let mut fields = vec![match self.is_array(surface) {
             true => ("Array", self.buffer(surface.region.buffer)),
-            false => ("Ptr", self.pitched_pointer(surface, width)),
+            false => ("Ptr", self.pitched_pointer(surface)),
         }];
         let Extent { bytes, rows, slices } = surface.origin;
         if surface.origin != Extent::default() {
@@ -179,8 +179,8 @@ impl Writer<'_> {
 
     fn driver_side(&mut self, copy: &BoxCopy, surface: &Surface, three_d: bool) -> Vec<(&'static str, String)> {
         let region = surface.region;
-        let route = if copy.route == Route::Peer { Route::Directed } else { copy.route };
-        let (memory, field) = match self.sides(copy.from.region, copy.to.region, route) {
+
+        let (memory, field) = match self.sides(copy.from.region, copy.to.region, copy.route) {
             _ if self.is_array(surface) => ("ARRAY", ("Array", self.buffer(region.buffer))),
             None => ("UNIFIED", ("Device", self.address(region))),
             _ if self.kind(region).is_host_visible() => ("HOST", ("Host", self.pointer(region))),
@@ -192,7 +192,7 @@ impl Writer<'_> {
             fields.extend(three_d.then(|| ("Height", surface.rows.to_string())));
         }
         let Extent { bytes, rows, slices } = surface.origin;
-        let origin = [("XInBytes", bytes), ("Y", rows), ("Z", if three_d { slices } else { 0 })];
+        let origin = [("XInBytes", bytes), ("Y", rows), ("Z", slices)];
         fields.extend(origin.into_iter().filter(|&(_, at)| at > 0).map(|(field, at)| (field, at.to_string())));
         fields
     }
@@ -206,7 +206,7 @@ impl Writer<'_> {
             1 if self.runtime() => format!("cudaMemset{suffix}({start}, {value}, {width}"),
             2 if self.runtime() => format!("cudaMemset2D{suffix}({start}, {pitch}, {value}, {width}, {rows}"),
             _ if self.runtime() => {
-                let target = self.pitched_pointer(to, bytes);
+                let target = self.pitched_pointer(to);
                 format!("cudaMemset3D{suffix}({target}, {value}, make_cudaExtent({bytes}, {rows}, {slices})")
             }
             1 => format!("cuMemsetD{bits}{suffix}({start}, {value}, {width}"),

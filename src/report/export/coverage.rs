@@ -1,1 +1,56 @@
+//! Keeps `docs/coverage.md` true: which CUDA functions the steps of `specs/` call, and in how many cases.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use minijinja::context;
+
+use super::text;
+use super::writer::Writer;
+use crate::model;
+use crate::plan::{Filter, Instance, NotPlanned, Suite, Variant};
+
+/// The CUDA functions in an instance's steps. Whatever else the program calls is in its set-up or its helpers.
+fn functions_called(instance: &Instance) -> BTreeSet<String> {
+    let mut functions = BTreeSet::new();
+    for line in Writer::new(instance, None).steps() {
+        let is_function = |word: &&str| word.starts_with("cu") && line.contains(&format!("{word}("));
+        functions.extend(text::words(&line).filter(is_function).map(String::from));
+    }
+    functions
+}
+
+fn page(specs: &Path) -> String {
+    let suite = Suite::load(&[specs.into()]).unwrap();
+    assert_eq!(suite.broken.iter().map(|file| &file.source.path).collect::<Vec<_>>(), [""; 0], "these do not load");
+    let facts = model::facts();
+    let mut cases_by_function: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
+    let mut cases = BTreeSet::new();
+    for point in suite.select(&Filter::default()).unwrap() {
+        let instance = match suite.lower(point, &facts, Variant::Whole) {
+            Ok(instance) => instance,
+            Err(NotPlanned::Unsupported(_)) => continue,
+            Err(NotPlanned::Invalid(diagnostics)) => panic!("{}: {diagnostics:?}", suite.id(point)),
+        };
+        cases.insert((point.spec, point.case));
+        for function in functions_called(&instance) {
+            cases_by_function.entry(function).or_default().insert((point.spec, point.case));
+        }
+    }
+    let rows = cases_by_function.iter().map(|(function, cases)| format!("| `{function}` | {} |", cases.len()));
+    let (runtime, driver): (Vec<_>, Vec<_>) = rows.partition(|row| row.starts_with("| `cuda"));
+    let template = include_str!("../../../templates/export/coverage.md");
+    minijinja::Environment::new().render_str(template, context! { cases => cases.len(), runtime, driver }).unwrap()
+        + "\n"
+}
+
+#[test]
+fn the_coverage_page_is_current() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (path, current) = (root.join("docs/coverage.md"), page(&root.join("specs")));
+    if std::env::var_os("CUSPEC_BLESS").is_some_and(|value| value == "1") {
+        std::fs::write(&path, &current).unwrap();
+    }
+    let is_current = std::fs::read_to_string(&path).is_ok_and(|written| written == current);
+    assert!(is_current, "docs/coverage.md is stale: run `CUSPEC_BLESS=1 cargo test --lib coverage`");
+}

@@ -49,7 +49,7 @@ impl Writer<'_> {
                 self.access_attribute("Get", pool, attribute, 0);
                 "value".into()
             }
-            Query::AddressSpaceGrowth => "std::max(address_space() - address_space_at_start, 0LL)".into(),
+            Query::AddressSpaceGrowth => "address_space() - address_space_at_start".into(),
             Query::Capture(stream) => {
                 let (kind, stream) =
                     (self.pick("cudaStreamCaptureStatus", "CUstreamCaptureStatus"), self.stream(stream));
@@ -132,7 +132,7 @@ impl Writer<'_> {
         Some(match *answer {
             Answer::Flag(flag) => flag.to_string(),
             Answer::Number(number) => text::integer(number),
-            Answer::Location(Some(Location::Numa(node))) => node.to_string(),
+
             Answer::Location(location) => self.ordinal(location).into(),
             Answer::Protection(protection) => access_flags(protection).into(),
             Answer::Capture(status) => self.constant(&format!("stream_capture_status_{status}")),
@@ -210,12 +210,20 @@ impl Writer<'_> {
             }
         };
         self.local("int value = 0;");
-        if let Some(Want::Exactly(Answer::Location(Some(Location::Numa(_))))) = want {
-            read(self, "&value", "sizeof value", &format!("{word}_type"));
-            self.compare("value", "==", &self.constant("mem_location_type_host_numa"));
-            read(self, "&value", "sizeof value", &format!("{word}_id"));
-        } else {
-            read(self, "&value", "sizeof value", word);
+        read(self, "&value", "sizeof value", word);
+        // That attribute gives the host and its NUMA nodes one number, and two more tell them apart.
+        if let Some(&Want::Exactly(Answer::Location(Some(place @ (Location::Host | Location::Numa(_)))))) = want
+            && self.may_succeed()
+        {
+            self.local("int type = 0;");
+            read(self, "&type", "sizeof type", &format!("{word}_type"));
+            let relation = if place == Location::Host { "!=" } else { "==" };
+            self.compare("type", relation, &self.constant("mem_location_type_host_numa"));
+            if let Location::Numa(node) = place {
+                self.local("int node = 0;");
+                read(self, "&node", "sizeof node", &format!("{word}_id"));
+                self.compare("node", "==", &node.to_string());
+            }
         }
         "value".into()
     }

@@ -136,7 +136,7 @@ impl Writer<'_> {
         let (exec, graph) = (self.exec(exec), self.graph(graph));
         let flag =
             self.pick("cudaGraphInstantiateFlagAutoFreeOnLaunch", "CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH");
-        self.either(format!("GraphInstantiateWithFlags(&{exec}, {graph}, {})", if auto_free { flag } else { "0" }));
+        self.either(format!("GraphInstantiate(&{exec}, {graph}, {})", if auto_free { flag } else { "0" }));
     }
 
     pub fn update(&mut self, update: &Update) {

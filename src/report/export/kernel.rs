@@ -68,16 +68,16 @@ impl Writer<'_> {
         let (name, covered, arguments) = match *launch {
             Launch::Fill { buffer, value } | Launch::Add { buffer, value } => {
                 let name = if matches!(launch, Launch::Fill { .. }) { "fill" } else { "add" };
-                (name, Some(buffer), format!("{}, {}, {value}u", self.start(buffer), count(buffer)))
+                (name, Some(buffer), format!("{}, {}, {value}u", self.reachable(buffer), count(buffer)))
             }
             Launch::Copy { from, to } => {
-                ("copy", Some(from), format!("{}, {}, {}", self.start(from), self.start(to), count(from)))
+                ("copy", Some(from), format!("{}, {}, {}", self.reachable(from), self.reachable(to), count(from)))
             }
             Launch::SetCondition { condition, value } => {
                 ("set_condition", None, format!("{}, {value}u", self.condition(condition)))
             }
             Launch::CountDown { condition, counter } => {
-                ("count_down", None, format!("{}, {}", self.condition(condition), self.start(counter)))
+                ("count_down", None, format!("{}, {}", self.condition(condition), self.reachable(counter)))
             }
             Launch::Own { kernel, grid, block, ref args } => {
                 let arguments = text::list(args.iter().map(|&argument| self.argument(argument)));
@@ -92,9 +92,13 @@ impl Writer<'_> {
         self.built_in(name, covered, &arguments)
     }
 
+    fn reachable(&mut self, region: Region) -> String {
+        self.mapped(region).unwrap_or_else(|| self.start(region))
+    }
+
     fn argument(&mut self, argument: Argument) -> String {
         match argument {
-            Argument::In(region) | Argument::Out(region) | Argument::InOut(region) => self.start(region),
+            Argument::In(region) | Argument::Out(region) | Argument::InOut(region) => self.reachable(region),
             Argument::Scalar { element, bits } => {
                 format!("{}({})", text::element_type(element), text::element(element, bits))
             }
@@ -103,8 +107,8 @@ impl Writer<'_> {
 
     /// A kernel that covers a region strides over its elements. The others are one thread.
     fn built_in(&mut self, name: &str, covered: Option<Region>, arguments: &str) -> KernelCall {
-        let blocks = |region: Region| (region.size / 4).div_ceil(BLOCK).clamp(1, LARGEST_GRID);
-        let (grid, block) = covered.map_or((1, 1), |region| (blocks(region) as u32, BLOCK as u32));
+        let threads = covered.map_or(1, |region| region.size / 4);
+        let (grid, block) = (threads.div_ceil(BLOCK).clamp(1, LARGEST_GRID) as u32, threads.clamp(1, BLOCK) as u32);
         let function = self.compiled(&format!("{name}_kernel"), &format!("{name}_function"));
         KernelCall { function, grid: [grid, 1, 1], block: [block, 1, 1], arguments: format!("arguments({arguments})") }
     }

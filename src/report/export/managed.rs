@@ -4,7 +4,7 @@ use super::text;
 use super::writer::Writer;
 use crate::plan::{Location, Region};
 use crate::spec::units::KIB;
-use crate::spec::words::{Advice, Attachment};
+use crate::spec::words::{Advice, Attachment, MemoryKind};
 
 /// No host has smaller pages, so an instance for these never needs them emulated.
 const SMALLEST_PAGE: u64 = 4 * KIB;
@@ -99,7 +99,9 @@ impl Writer<'_> {
     }
 
     pub fn attach(&mut self, region: Region, to: Attachment, stream: &str) {
-        let range = self.start_and_size(region);
+        // Managed memory attaches only whole, which size 0 means, and that takes in what `align` added.
+        let is_whole = self.kind(region) == MemoryKind::Managed && region == self.instance.whole(region.buffer);
+        let range = if is_whole { format!("{}, 0", self.unaligned(region)) } else { self.start_and_size(region) };
         self.either(format!("StreamAttachMemAsync({stream}, {range}, {})", self.attachment(to)));
     }
 }

@@ -59,6 +59,13 @@ impl Writer<'_> {
         self.start_as(self.pick(POINTER, ADDRESS), region)
     }
 
+    /// The region's first byte as the GPU knows it, if that may not be as the host does.
+    pub fn mapped(&mut self, region: Region) -> Option<String> {
+        let buffer = self.instance.buffer(region.buffer);
+        let may_differ = buffer.kind == MemoryKind::Pageable || buffer.flags.contains(&MemoryFlag::WriteCombined);
+        may_differ.then(|| format!("mapped_address({})", self.pointer(region)))
+    }
+
     /// The two arguments that name a region.
     pub fn start_and_size(&mut self, region: Region) -> String {
         format!("{}, {}", self.start(region), size(region.size))
@@ -67,7 +74,7 @@ impl Writer<'_> {
     /// The alignment that the program must provide itself, by allocating more.
     fn padding(&self, id: BufferId) -> Option<u64> {
         let buffer = self.instance.buffer(id);
-        buffer.align.filter(|_| buffer.kind != MemoryKind::Virtual && buffer.extent.is_none())
+        buffer.align.filter(|_| buffer.size > 0 && !matches!(buffer.kind, MemoryKind::Virtual | MemoryKind::Array))
     }
 
     fn base(&mut self, id: BufferId) -> String {
@@ -90,15 +97,20 @@ impl Writer<'_> {
         }
     }
 
-    /// What to pass to the call that frees the region.
-    pub fn freed(&mut self, region: Region) -> String {
-        if self.may_succeed() {
-            self.live_managed.retain(|&live| live != region.buffer);
-        }
+    /// Where CUDA takes the region to start: before any padding, if it starts its buffer.
+    pub fn unaligned(&mut self, region: Region) -> String {
         match self.padding(region.buffer) {
             Some(_) if region.offset == 0 => self.base(region.buffer),
             _ => self.start_as(self.buffer_type(region.buffer), region),
         }
+    }
+
+    /// What to pass to the call that frees the region.
+    fn freed(&mut self, region: Region) -> String {
+        if self.may_succeed() {
+            self.live_managed.retain(|&live| live != region.buffer);
+        }
+        self.unaligned(region)
     }
 
     /// As [`Self::freed`], for a call that takes any kind of memory.
@@ -136,6 +148,7 @@ impl Writer<'_> {
 
     fn allocate_pitched(&mut self, id: BufferId, name: &str, Extent { bytes, rows, slices }: Extent) {
         let pitch = self.pitch(id);
+        let rows = rows.saturating_add(self.padding(id).map_or(0, |align| align.div_ceil(bytes)));
         if !self.runtime() {
             self.call(format!("cuMemAllocPitch(&{name}, &{pitch}, {bytes}, {}, 4)", rows.saturating_mul(slices)));
         } else if slices == 1 {
@@ -156,16 +169,28 @@ impl Writer<'_> {
                 _ => format!("cudaMalloc3DArray(&{name}, &format, make_cudaExtent({bytes}, {rows}, {slices}))"),
             });
         }
-        let (three_d, depth) = if slices == 1 { ("", String::new()) } else { ("3D", format!(", {slices}")) };
-        let format = format!("{{{bytes}, {rows}{depth}, CU_AD_FORMAT_UNSIGNED_INT8, 1}}");
-        self.local(format!("CUDA_ARRAY{three_d}_DESCRIPTOR format = {format};"));
-        self.call(format!("cuArray{three_d}Create(&{name}, &format)"));
+        let format =
+            format!("{{{bytes}, {rows}, {}, CU_AD_FORMAT_UNSIGNED_INT8, 1}}", if slices == 1 { 0 } else { slices });
+        self.local(format!("CUDA_ARRAY3D_DESCRIPTOR format = {format};"));
+        self.call(format!("cuArray3DCreate(&{name}, &format)"));
     }
 
     pub fn free(&mut self, region: Region) {
         let (buffer, freed) = (self.instance.buffer(region.buffer), self.freed(region));
         let function = match buffer.kind {
-            MemoryKind::Pageable => return self.line(format!("free({freed});")),
+            MemoryKind::Pageable if self.may_succeed() => {
+                let is_registered = self.registered.iter().any(|part| part.buffer == region.buffer);
+                return self.line(if is_registered {
+                    "// Kept, since it is still registered.".into()
+                } else {
+                    format!("free({freed});")
+                });
+            }
+            // A step that must fail gives it to CUDA.
+            MemoryKind::Pageable => {
+                let freed = self.freed_start(region);
+                return self.call(format!("{}({freed})", self.pick("cudaFree", "cuMemFree")));
+            }
             MemoryKind::Virtual => return self.call(format!("cuMemAddressFree({freed}, {})", size(region.size))),
             MemoryKind::Array => self.pick("cudaFreeArray", "cuArrayDestroy"),
             MemoryKind::Pinned if buffer.pool.is_none() => self.pick("cudaFreeHost", "cuMemFreeHost"),
@@ -176,11 +201,13 @@ impl Writer<'_> {
 
     pub fn register(&mut self, region: Region, flags: &[MemoryFlag]) {
         let (pointer, flags) = (self.pointer(region), self.flags(flags, "cudaHostRegister", "CU_MEMHOSTREGISTER_"));
+        self.registered.extend(self.may_succeed().then_some(region));
         let function = self.pick("cudaHostRegister", "cuMemHostRegister");
         self.call(format!("{function}({pointer}, {}, {flags})", size(region.size)));
     }
 
     pub fn unregister(&mut self, region: Region) {
+        self.registered.retain(|part| (part.buffer, part.offset) != (region.buffer, region.offset));
         let pointer = self.pointer(region);
         self.call(format!("{}({pointer})", self.pick("cudaHostUnregister", "cuMemHostUnregister")));
     }

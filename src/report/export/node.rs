@@ -9,7 +9,9 @@ use crate::spec::words::PoolKind;
 struct Parameters {
     /// What those calls name it.
     kind: &'static str,
-    /// Their last argument, whose struct has been declared.
+    /// What their names end with.
+    suffix: &'static str,
+    /// Their last arguments, whose struct has been declared.
     argument: String,
 }
 
@@ -88,8 +90,11 @@ impl Writer<'_> {
                 self.line(format!("{graphs} = params.conditional.phGraph_out;"));
             }
             ref work => {
-                let Parameters { kind, argument } = self.parameters(work);
-                self.either(format!("GraphAdd{kind}Node({place}, {count}, {argument}{})", self.context_for(kind)));
+                let Parameters { kind, suffix, argument } = self.parameters(work);
+                self.either(format!(
+                    "GraphAdd{kind}Node{suffix}({place}, {count}, {argument}{})",
+                    self.context_for(kind)
+                ));
             }
         }
     }
@@ -132,10 +137,16 @@ impl Writer<'_> {
     }
 
     fn parameters(&mut self, work: &Work) -> Parameters {
+        let named = |kind, argument| Parameters { kind, suffix: "", argument };
         let kind = match *work {
-            Work::Record { event, .. } => return Parameters { kind: "EventRecord", argument: self.event(event) },
-            Work::Wait { event, .. } => return Parameters { kind: "EventWait", argument: self.event(event) },
-            Work::Child { graph, .. } => return Parameters { kind: "ChildGraph", argument: self.graph(graph) },
+            Work::Record { event, .. } => return named("EventRecord", self.event(event)),
+            Work::Wait { event, .. } => return named("EventWait", self.event(event)),
+            Work::Child { graph, .. } => return named("ChildGraph", self.graph(graph)),
+            Work::Copy { from, to, route } if self.runtime() => {
+                let (target, source) = (self.pointer(to), self.start_and_size(from));
+                let argument = format!("{target}, {source}, {}", self.direction(from, to, route));
+                return Parameters { kind: "Memcpy", suffix: "1D", argument };
+            }
             Work::Copy { from, to, route } => {
                 let extent = Extent { bytes: from.size, rows: 1, slices: 1 };
                 self.copy_node(BoxCopy { from: Surface::row(from), to: Surface::row(to), extent, three_d: true, route })
@@ -160,7 +171,7 @@ impl Writer<'_> {
             }
             _ => unreachable!("planning allows no other work in a node"),
         };
-        Parameters { kind, argument: "&params".into() }
+        named(kind, "&params".into())
     }
 
     fn copy_node(&mut self, copy: BoxCopy) -> &'static str {
@@ -172,8 +183,8 @@ impl Writer<'_> {
 
     /// `target` is the arguments that name the node.
     pub fn set_node(&mut self, in_exec: bool, target: &str, to: &Work) {
-        let Parameters { kind, argument } = self.parameters(to);
-        let setter = if kind.starts_with("Event") { "Event" } else { "Params" };
+        let Parameters { kind, suffix, argument } = self.parameters(to);
+        let setter = if kind.starts_with("Event") { "Event".into() } else { format!("Params{suffix}") };
         if in_exec {
             self.either(format!("GraphExec{kind}NodeSet{setter}({target}, {argument}{})", self.context_for(kind)));
         } else if matches!(to, Work::Child { .. }) {

@@ -19,9 +19,14 @@ impl Writer<'_> {
 
     /// The fields of a pool's properties.
     pub fn pool_properties(&self, kind: PoolKind) -> Vec<(&'static str, String)> {
-        let allocation = if kind == PoolKind::Managed { "managed" } else { "pinned" };
-        let location = if kind == PoolKind::Pinned { "on_numa_node(0)" } else { "on_device()" };
-        vec![("allocType", self.constant(&format!("mem_allocation_type_{allocation}"))), ("location", location.into())]
+        let (allocation, location) = match kind {
+            PoolKind::Device => ("pinned", Some("on_device()")),
+            PoolKind::Pinned => ("pinned", Some("on_numa_node(nearest_numa_node())")),
+            // A location would become the memory's preferred one.
+            PoolKind::Managed => ("managed", None),
+        };
+        let allocation = ("allocType", self.constant(&format!("mem_allocation_type_{allocation}")));
+        [allocation].into_iter().chain(location.map(|location| ("location", location.into()))).collect()
     }
 
     pub fn create_pool(&mut self, id: PoolId, kind: PoolKind, max_size: Option<u64>) {

@@ -129,7 +129,8 @@ impl Writer<'_> {
 
     /// Only the driver has these.
     fn memory_operation(&mut self, verb: &str, region: Region, value: u64, flags: &str, stream: &str) {
-        let (address, value) = (self.address(region), text::integer(value.into()));
+        let address = self.mapped(region).unwrap_or_else(|| self.address(region));
+        let value = text::integer(value.into());
         self.call(format!("cuStream{verb}Value{}({stream}, {address}, {value}, {flags})", 8 * region.size));
     }
 }

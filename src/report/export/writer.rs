@@ -60,6 +60,7 @@ pub struct Writer<'a> {
     /// The most bytes that one fill or check moves to or from the GPU.
     pub staging: Option<u64>,
     pub live_managed: Vec<BufferId>,
+    pub registered: Vec<Region>,
     pub used_nodes: UsedNodes,
 }
 
@@ -77,6 +78,7 @@ impl<'a> Writer<'a> {
             preparations: vec![],
             staging: None,
             live_managed: vec![],
+            registered: vec![],
             used_nodes: UsedNodes::of(instance),
         }
     }
