@@ -72,14 +72,14 @@ const char* result_name(int result) {
 {% endblock %}
 
 {% block CHECK %}
-#define CHECK(call) check(call, #call, __LINE__)
+#define CHECK(call) ::check(call, #call, __LINE__)
 void check(int result, const char* call, int line) {
     if (result != 0) fail(line, "%s returned %s (%d)", call, result_name(result), result);
 }
 {% endblock %}
 
 {% block CHECK_RETURNS %}
-#define CHECK_RETURNS(call, ...) check_returns(call, {__VA_ARGS__}, #call, #__VA_ARGS__, __LINE__)
+#define CHECK_RETURNS(call, ...) ::check_returns(call, {__VA_ARGS__}, #call, #__VA_ARGS__, __LINE__)
 void check_returns(int result, std::vector<int> accepted, const char* call, const char* names, int line) {
     if (std::count(accepted.begin(), accepted.end(), result)) return;
     fail(line, "%s returned %s (%d), expected %s", call, result_name(result), result, names);
@@ -93,11 +93,11 @@ void check_returns(int result, std::vector<int> accepted, const char* call, cons
 {% block EXPECT %}
 #define EXPECT(actual, relation, wanted)                                                                \
     if (long double actual_ = (actual); !(actual_ relation (long double)(wanted)))                      \
-    fail(__LINE__, "expected %s %s %s, got %.20Lg", #actual, #relation, #wanted, actual_)
+    ::fail(__LINE__, "expected %s %s %s, got %.20Lg", #actual, #relation, #wanted, actual_)
 {% endblock %}
 
 {% block EXPECT_MATCH %}
-#define EXPECT_MATCH(text, pattern) expect_match(text, pattern, __LINE__)
+#define EXPECT_MATCH(text, pattern) ::expect_match(text, pattern, __LINE__)
 void expect_match(const std::string& text, const char* pattern, int line) {
     if (!std::regex_search(text, std::regex(pattern))) fail(line, "no match for %s in:\n%s", pattern, text.c_str());
 }

@@ -156,7 +156,7 @@ Bytes read_box(Box from) {
 
 {% block EXPECT_CONTENTS %}
 // Compares elements of type T by their bits, or within a tolerance if one follows.
-#define EXPECT_CONTENTS(T, ...) expect_contents<T>(__LINE__, __VA_ARGS__)
+#define EXPECT_CONTENTS(T, ...) ::expect_contents<T>(__LINE__, __VA_ARGS__)
 template <class T>
 void expect_contents(int line, const Bytes& actual, const Bytes& wanted, double tolerance = -1) {
     if (actual == wanted) return;

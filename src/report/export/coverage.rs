@@ -1,4 +1,4 @@
-//! Keeps `docs/coverage.md` true: which CUDA functions the steps of `specs/` call, and in how many cases.
+//! What the suite and the samples reach. `docs/coverage.md` lists the CUDA functions that the steps of `specs/` call.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -9,6 +9,7 @@ use super::text;
 use super::writer::Writer;
 use crate::model;
 use crate::plan::{Filter, Instance, NotPlanned, Suite, Variant};
+use crate::spec::steps::Operation;
 
 /// The CUDA functions in an instance's steps. Whatever else the program calls is in its set-up or its helpers.
 fn functions_called(instance: &Instance) -> BTreeSet<String> {
@@ -53,4 +54,14 @@ fn the_coverage_page_is_current() {
     }
     let is_current = std::fs::read_to_string(&path).is_ok_and(|written| written == current);
     assert!(is_current, "docs/coverage.md is stale: run `CUSPEC_BLESS=1 cargo test --lib coverage`");
+}
+
+#[test]
+fn the_samples_have_every_kind_of_step() {
+    let samples = Suite::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/export/samples")]).unwrap();
+    let has = |key: &str| {
+        samples.sources().any(|file| ["- ", "- {"].iter().any(|start| file.text.contains(&format!("{start}{key}:"))))
+    };
+    let missing: Vec<_> = Operation::KEYS.iter().filter(|key| !has(key)).collect();
+    assert!(missing.is_empty(), "add these to tests/export/samples: {missing:?}");
 }

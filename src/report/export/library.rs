@@ -57,8 +57,8 @@ pub fn render(
         }
     }
     definitions.retain(|definition| !definition.is_empty());
-    definitions.reverse();
-    definitions.extend(kernel::definitions(instance));
+    // The spec's kernels come first, out of the reach of the helpers' macros.
+    let definitions: Vec<_> = kernel::definitions(instance).chain(definitions.into_iter().rev()).collect();
 
     let is_of_driver = |word: &String| word.strip_prefix("cu").is_some_and(|rest| rest.starts_with(char::is_uppercase));
     let links_driver = needed.iter().any(is_of_driver);

@@ -1,6 +1,6 @@
 //! A step as a paragraph of `main`: its line of the spec, its declarations, and its calls with their results checked.
 
-use std::mem::take;
+use std::mem::{replace, take};
 
 use super::text;
 use super::writer::{Statement, Variable, Writer};
@@ -13,12 +13,10 @@ const QUOTED_WIDTH: usize = 160;
 impl Writer<'_> {
     pub fn steps(&mut self) -> Vec<String> {
         let mut lines = vec![];
-        let mut quoted = None;
+
         for step in &self.instance.steps {
-            if quoted.replace(step.origin.span) != Some(step.origin.span) {
-                lines.push(String::new());
-                lines.extend(self.quote(step.origin.span, matches!(step.call, Call::CreateGraph { .. })));
-            }
+            let quote = self.quote(step.origin.span, matches!(step.call, Call::CreateGraph { .. }));
+            lines.extend((!quote.is_empty()).then(String::new).into_iter().chain(quote));
             let statements = self.step(step);
             lines.append(&mut self.declarations);
             lines.extend(statements);
@@ -26,10 +24,14 @@ impl Writer<'_> {
         lines
     }
 
-    /// The spec's lines for a step or a node, as comments. One that `has_nodes` leaves those to be quoted in turn.
-    pub fn quote(&self, span: Span, has_nodes: bool) -> Vec<String> {
+    /// The spec's lines for a step or a node, as comments, unless they were the last to be quoted. One that
+    /// `has_nodes` leaves those to be quoted in turn.
+    pub fn quote(&mut self, span: Span, has_nodes: bool) -> Vec<String> {
         let source = &self.instance.source;
         let number = source.line(span);
+        if replace(&mut self.quoted_line, number) == number {
+            return vec![];
+        }
         let line = |number| source.slice(source.line_span(number));
         let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
         let first = line(number);

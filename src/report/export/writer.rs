@@ -55,6 +55,8 @@ pub struct Writer<'a> {
     /// The results that the current step accepts. Empty means success only.
     pub accepted: Vec<ErrorCode>,
 
+    pub quoted_line: u32,
+
     /// Statements that must run before the first step.
     pub preparations: Vec<String>,
     /// The most bytes that one fill or check moves to or from the GPU.
@@ -75,6 +77,7 @@ impl<'a> Writer<'a> {
             statements: vec![],
             has_locals: false,
             accepted: vec![],
+            quoted_line: 0,
             preparations: vec![],
             staging: None,
             live_managed: vec![],

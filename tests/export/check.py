@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Exports one instance of each case on each API, compiles it with the nvcc command at its top, and runs it.
+
+A program must exit with 0, or with 1 if its case is an xfail or is in failing/ beside this script, which is always added.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+FAILING = Path(__file__).resolve().parent / "failing"
+NOT_RUNNABLE = {"unsupported", "missing"}
+# An xfail of any other type, such as a race, may well pass on the hardware.
+VISIBLE_FAILURES = {"mismatch", "cuda_error"}
+RUN_SECONDS = 60
+MUST_PASS = (0,)
+MUST_FAIL = (1,)
+OUTCOMES: dict[tuple[int, ...], str] = {MUST_PASS: "passed", MUST_FAIL: "failed as they must"}
+
+
+@dataclass(frozen=True)
+class Options:
+    cuspec: str
+    paths: list[str]
+    nvcc: str
+    cuda: str
+    compile_only: bool
+    jobs: int
+    keep: Path | None
+
+
+@dataclass(frozen=True)
+class Instance:
+    id: str
+    file: str
+    verdict: str
+
+    def axis(self, name: str) -> str:
+        found = re.search(rf"[\[,]{name}=([^,\]]*)", self.id)
+        return found[1] if found else ""
+
+
+@dataclass(frozen=True)
+class Program:
+    instance: Instance
+    statuses: tuple[int, ...]
+    folder: Path
+
+
+def execute(command: list[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+
+
+def verdicts(options: Options, arguments: list[str]) -> list[Instance]:
+    backend = "model" if options.compile_only else "gpu"
+    with tempfile.TemporaryDirectory() as out:
+        run = execute([options.cuspec, "run", "--backend", backend, "--out", out, *arguments])
+        results = Path(out, "results.json")
+        if run.returncode in (2, 3) or not results.exists():
+            sys.exit(f"cuspec could not run {shlex.join(arguments)}:\n{run.stdout}{run.stderr}")
+        return [Instance(r["id"], r["file"], r["verdict"]) for r in json.loads(results.read_text())["records"]]
+
+
+def choose(instances: list[Instance], cuda: str) -> list[Instance]:
+    """One instance of each case on each API: an xfail if there is one, with ptds and the other axes taking turns."""
+    cases: defaultdict[str, defaultdict[str, list[Instance]]] = defaultdict(lambda: defaultdict(list))
+    for instance in instances:
+        if instance.verdict not in NOT_RUNNABLE:
+            cases[instance.id.partition("[")[0]][instance.axis("api")].append(instance)
+    chosen = []
+    for case_number, apis in enumerate(cases.values()):
+        for turn, candidates in enumerate(apis.values(), case_number):
+            wanted = {"ptds": ("off", "on")[turn % 2], "cuda": cuda or ("13", "12")[turn // 2 % 2]}
+            ranks = [[c.verdict == "xfail", *(c.axis(a) == value for a, value in wanted.items())] for c in candidates]
+            best = [candidate for candidate, rank in zip(candidates, ranks, strict=True) if rank == max(ranks)]
+            chosen.append(best[turn % len(best)])
+    return chosen
+
+
+def statuses(options: Options, instance: Instance) -> tuple[int, ...]:
+    if FAILING in Path(instance.file).resolve().parents:
+        return MUST_FAIL
+    if instance.verdict == "xfail":
+        [plain] = verdicts(options, ["--no-xfail", instance.file, instance.id])
+        return MUST_FAIL if plain.verdict in VISIBLE_FAILURES else MUST_PASS + MUST_FAIL
+    return MUST_PASS
+
+
+def build(options: Options, program: Program) -> str | None:
+    """Returns what went wrong, if anything did."""
+    export = execute([options.cuspec, "export", program.instance.file, program.instance.id])
+    heading = re.search(r"^//     nvcc (.*) && ", export.stdout, re.MULTILINE)
+    if export.returncode != 0 or not heading:
+        return f"not exported\n{export.stderr}"
+    program.folder.mkdir(parents=True, exist_ok=True)
+    (program.folder / "repro.cu").write_text(export.stdout)
+    arguments = shlex.split(heading[1])
+    if options.compile_only:
+        # With no GPU there is no native architecture, and no driver to link.
+        arguments = [a.replace("-arch=native", "-arch=sm_90") for a in arguments if a != "-lcuda"] + ["-c"]
+    nvcc = execute([*shlex.split(options.nvcc), *arguments], program.folder)
+    return f"not compiled cleanly\n{nvcc.stdout}{nvcc.stderr}" if nvcc.returncode != 0 or nvcc.stderr else None
+
+
+def run(program: Program) -> str | None:
+    """Returns what went wrong, if anything did."""
+    done = execute(["timeout", "--signal=KILL", str(RUN_SECONDS), "./repro"], program.folder)
+    if done.returncode in program.statuses:
+        return None
+    return f"exit {done.returncode}, and cuspec's verdict is {program.instance.verdict}\n{done.stdout}{done.stderr}"
+
+
+def check(options: Options, folder: Path) -> Counter[str]:
+    instances = [instance for path in [*options.paths, str(FAILING)] for instance in verdicts(options, [path])]
+    chosen = choose(instances, options.cuda)
+    programs = [Program(one, statuses(options, one), folder / str(number)) for number, one in enumerate(chosen)]
+    counts: Counter[str] = Counter()
+    with ThreadPoolExecutor(options.jobs) as compilers:
+        # Each program runs as soon as it is built, alone on the GPU, while later ones compile.
+        for program, build_problem in zip(programs, compilers.map(lambda p: build(options, p), programs), strict=True):
+            if problem := build_problem or (None if options.compile_only else run(program)):
+                print(f"WRONG {program.instance.id} ({program.folder}): {problem[:2000]}", flush=True)
+                counts["wrong"] += 1
+            elif options.compile_only:
+                counts["compiled"] += 1
+            else:
+                counts[OUTCOMES.get(program.statuses, "free to fail")] += 1
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cuspec", help="the binary")
+    parser.add_argument("paths", nargs="+", help="spec files and folders")
+    parser.add_argument("--nvcc", default="nvcc", help="the compiler, with any options of its own")
+    parser.add_argument("--cuda", choices=["12", "13"], default="", help="prefer this version; else they take turns")
+    parser.add_argument("--compile-only", action="store_true", help="needs no GPU")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the programs here")
+    options = Options(**vars(parser.parse_args()))
+    with tempfile.TemporaryDirectory() as scratch:
+        counts = check(options, options.keep or Path(scratch))
+    wrong = counts.pop("wrong", 0)
+    print(
+        f"{counts.total() + wrong} programs:", *(f"{count} {what}," for what, count in counts.items()), wrong, "wrong"
+    )
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
