@@ -223,7 +223,7 @@ macro_rules! keyed {
         }
 
         impl $name {
-            const KEYS: &[&str] = &[$($key),+];
+            pub const KEYS: &[&str] = &[$($key),+];
 
             fn decode_as(key: &str, node: &$crate::spec::yaml::Node, decoder: &mut $crate::spec::decode::Decoder) -> Option<Self> {
                 match key {
