@@ -17,7 +17,8 @@ fn output(arguments: &[&str]) -> String {
 }
 
 fn export(instance: &str) -> String {
-    output(&["export", SAMPLES, &format!("{SAMPLES}/{instance}")])
+    let (file, _) = instance.split_once("::").unwrap();
+    output(&["export", &format!("{SAMPLES}/{file}.yaml"), &format!("{SAMPLES}/{instance}")])
 }
 
 #[test]
@@ -44,12 +45,13 @@ fn the_samples_pass_on_the_model() {
 
 #[test]
 fn every_sample_exports_with_the_options_that_it_needs() {
-    for id in output(&["list", SAMPLES, "cuda=13"]).lines() {
-        let program = output(&["export", SAMPLES, id]);
+    let calls_driver = regex::Regex::new(r"\bcu[A-Z]\w+\(").unwrap();
+    for id in output(&["list", SAMPLES, "runtime,cuda=13,.*ptds=on", "driver,cuda=13,.*ptds=off"]).lines() {
+        let program = export(&id[SAMPLES.len() + 1..]);
         let command = program.lines().find(|line| line.contains("nvcc")).unwrap();
         assert_eq!(command.contains("--default-stream per-thread"), id.contains("ptds=on"), "{id}");
-        let calls_driver = regex::Regex::new(r"\bcu[A-Z]\w+\(").unwrap().is_match(&program);
-        assert_eq!(command.contains("-lcuda"), calls_driver, "{id}");
+
+        assert_eq!(command.contains("-lcuda"), calls_driver.is_match(&program), "{id}");
     }
 }
 

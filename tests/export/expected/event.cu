@@ -1,0 +1,186 @@
+// tests/export/samples/event::wait-orders-copy[api=runtime,cuda=13,ptds=on]
+//
+//     nvcc -std=c++17 -O1 -arch=native --default-stream per-thread repro.cu -o repro -lcuda && ./repro
+//
+// Written by cuspec. Exits with 0 if CUDA does as the spec says, 1 if not, and 2 if this machine cannot tell.
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdarg>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+#include <vector>
+
+constexpr size_t KiB = 1024;
+
+// Exits with no teardown, which could wait for work that will never end.
+[[noreturn]] void finish(int status) {
+    if (status == 0) puts("PASS");
+    fflush(nullptr);
+    _Exit(status);
+}
+
+[[noreturn]] void fail(int line, const char* format, ...) {
+    va_list values;
+    va_start(values, format);
+    fprintf(stderr, "FAIL %s:%d: ", __FILE__, line);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+    va_end(values);
+    finish(1);
+}
+
+const char* result_name(int result) {
+    return cudaGetErrorName(cudaError_t(result));
+}
+
+#define CHECK(call) ::check(call, #call, __LINE__)
+void check(int result, const char* call, int line) {
+    if (result != 0) fail(line, "%s returned %s (%d)", call, result_name(result), result);
+}
+
+using Bytes = std::vector<uint8_t>;
+
+// `size` bytes of the sequence element(0), element(1), ...
+template <class T, class Element>
+Bytes elements(size_t size, Element element) {
+    Bytes bytes(size + sizeof(T));
+    for (size_t i = 0; i * sizeof(T) < size; i++) {
+        T value = element(i);
+        memcpy(&bytes[i * sizeof(T)], &value, sizeof(T));
+    }
+    bytes.resize(size);
+    return bytes;
+}
+
+template <class T>
+Bytes repeated(size_t size, T value) {
+    return elements<T>(size, [=](size_t) { return value; });
+}
+
+// For a new buffer, so that bytes which nothing wrote pass no check.
+Bytes poison(size_t size) { return Bytes(size, 0xA5); }
+
+void write_host(void* to, const Bytes& bytes) { std::copy(bytes.begin(), bytes.end(), (uint8_t*)to); }
+
+Bytes read_host(const void* from, size_t size) { return Bytes((uint8_t*)from, (uint8_t*)from + size); }
+
+// Fills and checks reach the GPU's memory through these, so that they order none of the steps' work.
+CUstream private_stream;
+uint8_t* staging;
+
+void prepare_staging(size_t size) {
+    CHECK(cuStreamCreate(&private_stream, CU_STREAM_NON_BLOCKING));
+    CHECK(cuMemHostAlloc((void**)&staging, size, 0));
+}
+
+// Waits for a copy on the private stream, in relaxed mode, which leaves any capture alone.
+template <class Copy>
+void privately(Copy copy) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CHECK(cuThreadExchangeStreamCaptureMode(&mode));
+    CHECK(copy());
+    CHECK(cuStreamSynchronize(private_stream));
+    CHECK(cuThreadExchangeStreamCaptureMode(&mode));
+}
+
+void write_device(char* to, const Bytes& bytes) {
+    write_host(staging, bytes);
+    privately([&] { return cuMemcpyHtoDAsync(CUdeviceptr(to), staging, bytes.size(), private_stream); });
+}
+
+// Compares elements of type T by their bits, or within a tolerance if one follows.
+#define EXPECT_CONTENTS(T, ...) ::expect_contents<T>(__LINE__, __VA_ARGS__)
+template <class T>
+void expect_contents(int line, const Bytes& actual, const Bytes& wanted, double tolerance = -1) {
+    if (actual == wanted) return;
+    size_t first = 0, wrong_bytes = 0;
+    T got = 0, expected = 0;
+    for (size_t at = 0; at < actual.size(); at += sizeof(T)) {
+        T a, b;
+        memcpy(&a, &actual[at], sizeof(T));
+        memcpy(&b, &wanted[at], sizeof(T));
+        if (std::fabs(double(a) - double(b)) <= tolerance) continue;
+        if (wrong_bytes == 0) first = at, got = a, expected = b;
+        for (size_t i = at; i < at + sizeof(T); i++) wrong_bytes += actual[i] != wanted[i];
+    }
+    if (wrong_bytes == 0) return;
+    fail(line, "at offset %zu: expected %.20Lg, got %.20Lg; %zu of %zu bytes differ", first, (long double)expected,
+         (long double)got, wrong_bytes, actual.size());
+}
+
+#define FOR_EACH_INDEX(i, count) \
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+
+__global__ void fill_kernel(uint32_t* buffer, size_t count, uint32_t value) {
+    FOR_EACH_INDEX(i, count) buffer[i] = value;
+}
+
+// A kernel that is loaded lazily, at its first launch, would wait for those that are running.
+template <class Kernel>
+void load_kernel(Kernel* kernel) {
+    cudaFuncAttributes attributes;
+    CHECK(cudaFuncGetAttributes(&attributes, (const void*)kernel));
+}
+
+// A kernel's arguments. They last as long as the program.
+template <class... T>
+void** arguments(T... values) {
+    return new void*[sizeof...(T) + 1]{new T(values)...};
+}
+
+int main() {
+    CHECK(cudaSetDevice(0));
+    prepare_staging(4 * KiB);
+    load_kernel(fill_kernel);
+
+    // 5: - alloc: {name: dev, kind: device, size: 4KiB, fill: 0}
+    char* dev = {};
+    CHECK(cudaMalloc(&dev, 4 * KiB));
+    write_device(dev, repeated<uint8_t>(4 * KiB, 0));
+
+    // 6: - alloc: {name: got, kind: pinned, size: 4KiB}
+    char* got = {};
+    CHECK(cudaHostAlloc(&got, 4 * KiB, 0));
+    write_host(got, poison(4 * KiB));
+
+    // 7: - stream: {name: producer, blocking: false}
+    cudaStream_t producer = {};
+    CHECK(cudaStreamCreateWithFlags(&producer, cudaStreamNonBlocking));
+
+    // 8: - stream: {name: consumer, blocking: false}
+    cudaStream_t consumer = {};
+    CHECK(cudaStreamCreateWithFlags(&consumer, cudaStreamNonBlocking));
+
+    // 9: - event: {name: filled}
+    cudaEvent_t filled = {};
+    CHECK(cudaEventCreateWithFlags(&filled, cudaEventDefault));
+
+    // 10: - launch: {kernel: fill, args: [dev, 7], stream: producer}
+    CHECK(cudaLaunchKernel((void*)fill_kernel, 4, 256, arguments(dev, size_t(1 * KiB), 7u), 0, producer));
+
+    // 11: - record: {event: filled, stream: producer}
+    CHECK(cudaEventRecord(filled, producer));
+
+    // 12: - wait: {event: filled, stream: consumer}
+    CHECK(cudaStreamWaitEvent(consumer, filled, 0));
+
+    // 13: - copy: {from: dev, to: got, stream: consumer}
+    CHECK(cudaMemcpyAsync(got, dev, 4 * KiB, cudaMemcpyDeviceToHost, consumer));
+
+    // 14: - sync: consumer
+    CHECK(cudaStreamSynchronize(consumer));
+
+    // 15: - expect: {buffer: got, equals: {u32: 7}}
+    EXPECT_CONTENTS(uint32_t, read_host(got, 4 * KiB), repeated<uint32_t>(4 * KiB, 7));
+
+    CHECK(cudaDeviceSynchronize());
+    finish(0);
+}
