@@ -6,7 +6,6 @@ use crate::run::Results;
 use crate::spec::words::VerdictKind;
 
 use super::ReportError;
-use super::record::fails;
 
 /// Marks the failures that `baseline` has too, and returns the ids that failed there and pass now.
 pub fn apply_baseline(results: &mut Results, baseline: &Results) -> Result<Vec<String>, ReportError> {
@@ -16,7 +15,7 @@ pub fn apply_baseline(results: &mut Results, baseline: &Results) -> Result<Vec<S
     }
     // An interrupted instance has no result, so it neither excuses a failure nor can be fixed.
     let failed_before: HashMap<&str, VerdictKind> = (baseline.records.iter())
-        .filter(|record| fails(baseline.status(record)) && record.verdict != VerdictKind::Interrupted)
+        .filter(|record| baseline.fails(record) && record.verdict != VerdictKind::Interrupted)
         .map(|record| (record.id.as_str(), record.verdict))
         .collect();
     let mut fixed = vec![];
@@ -26,7 +25,7 @@ pub fn apply_baseline(results: &mut Results, baseline: &Results) -> Result<Vec<S
         if before.is_some() && record.verdict == VerdictKind::Passed {
             fixed.push(record.id.clone());
         }
-        results.records[index].known = before == Some(&record.verdict) && fails(results.status(record));
+        results.records[index].known = before == Some(&record.verdict) && results.fails(record);
     }
     fixed.sort();
     Ok(fixed)

@@ -10,7 +10,7 @@ use crate::spec::words::VerdictKind;
 
 use super::folder::{Run, Sink};
 use super::page;
-use super::record::{Id, caveats, split_rerun};
+use super::record::{Id, caveats, failure_rate, split_rerun};
 use super::text::one_line;
 
 const TEMPLATE: (&str, &str) = ("report.html", include_str!("../../templates/report.html"));
@@ -80,7 +80,7 @@ fn case<'a>(results: &Results, records: &[(Id<'a>, &'a Record)]) -> Case<'a> {
         let Record { verdict, line, known, emulated, ref message, ref controls, ref timeline, .. } = *record;
         let status = results.status(record);
         let (diagnostic, rerun) = split_rerun(record.detail.trim_end());
-        let caveats = caveats(record, status);
+        let caveats = record.repeats.map(failure_rate).into_iter().chain(caveats(record, status)).collect();
         let outcome =
             Outcome { verdict, status, line, known, emulated, message, diagnostic, caveats, controls, timeline };
         let shared = (0..outcomes.len()).rev().take(LOOK_BACK).find(|&index| outcomes[index] == outcome);

@@ -13,7 +13,7 @@ use crate::run::Results;
 use super::folder::{Run, Sink};
 use super::overview::Overview;
 use super::page;
-use super::record::{Id, explanation, remarks};
+use super::record::{Id, explanation_with_notes};
 use super::text::{one_line, printable};
 
 const TEMPLATE: (&str, &str) = ("summary.md", include_str!("../../templates/summary.md"));
@@ -61,9 +61,7 @@ fn failures<'a>(results: &Results, overview: &Overview<'a>) -> Vec<Failure<'a>> 
             failures[place].others += 1;
         } else if failures.len() < MOST_FAILURES {
             places.insert(key, failures.len());
-            let notes =
-                remarks(record, results.status(record)).into_iter().map(|remark| format!("\n   = note: {remark}"));
-            let explanation = explanation(record).into_owned() + &notes.collect::<String>();
+            let explanation = explanation_with_notes(record, results.status(record));
             failures.push(Failure { id: &record.id, others: 0, known: record.known, explanation });
         }
     }

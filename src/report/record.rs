@@ -49,10 +49,6 @@ pub fn in_report_order(records: &[Record]) -> Vec<(Id<'_>, &Record)> {
     ordered
 }
 
-pub fn fails(status: Status) -> bool {
-    matches!(status, Status::Failure | Status::Error)
-}
-
 /// All that there is to say about a verdict.
 pub fn explanation(record: &Record) -> Cow<'_, str> {
     if record.detail.is_empty() {
@@ -105,12 +101,22 @@ fn describe_control(control: &ControlResult) -> String {
 
 /// What a verdict alone does not tell, a line each.
 pub fn remarks(record: &Record, status: Status) -> Vec<String> {
-    record.controls.iter().map(describe_control).chain(caveats(record, status)).collect()
+    let controls = record.controls.iter().map(describe_control);
+    controls.chain(record.repeats.map(failure_rate)).chain(caveats(record, status)).collect()
 }
 
-/// The remarks that are not about controls.
+/// The explanation, with controls and caveats as notes above its `= rerun:` line. It has the failure rate already.
+pub fn explanation_with_notes(record: &Record, status: Status) -> String {
+    let explanation = explanation(record);
+    let (diagnostic, rerun) = explanation.split_at(split_rerun(&explanation).0.len());
+    let margin = rerun.split_once('=').map_or("\n  ", |(margin, _)| margin);
+    let notes = record.controls.iter().map(describe_control).chain(caveats(record, status));
+    format!("{diagnostic}{}{rerun}", String::from_iter(notes.map(|note| format!("{margin}= note: {note}"))))
+}
+
+/// What bears on how to read a verdict.
 pub fn caveats(record: &Record, status: Status) -> Vec<String> {
-    let mut lines = Vec::from_iter(record.repeats.map(failure_rate));
+    let mut lines = vec![];
     if record.emulated {
         lines.push("the page size is emulated".into());
     }

@@ -136,6 +136,10 @@ pub struct TimelineStep {
 }
 
 impl Status {
+    pub fn fails(self) -> bool {
+        matches!(self, Self::Failure | Self::Error)
+    }
+
     pub fn of(verdict: VerdictKind) -> Self {
         use VerdictKind::*;
         match verdict {
@@ -149,7 +153,7 @@ impl Status {
 
 impl Results {
     pub fn fails(&self, record: &Record) -> bool {
-        matches!(self.status(record), Status::Failure | Status::Error)
+        self.status(record).fails()
     }
 
     /// A denied skip keeps its verdict, and counts as a failure.

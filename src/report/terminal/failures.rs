@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::report::record::{Id, explanation, remarks, split_rerun};
+use crate::report::record::{Id, explanation, explanation_with_notes, split_rerun};
 use crate::report::text::{one_line, printable};
 use crate::run::{Record, Status};
 use crate::spec::words::VerdictKind;
@@ -49,9 +49,7 @@ impl Failures {
         if same.is_none() && shown.len() < MOST_IN_FULL {
             shown.push(Shown { number: self.count, name: id.name.to_owned(), diagnostic: diagnostic.to_owned() });
             (self.latest, self.after_diagnostic) = (Some(self.count), true);
-            let remark = |remark: &String| format!("   {BLUE}={BLUE:#} note: {}\n", one_line(remark));
-            let remarks: String = remarks(record, status).iter().map(remark).collect();
-            return format!("\n{heading}\n{}{remarks}", coloured(&printable(&explanation)));
+            return format!("\n{heading}\n{}", coloured(&printable(&explanation_with_notes(record, status))));
         }
         let brief = match same {
             Some(same) if self.latest == Some(same.number) => "as above".to_owned(),

@@ -16,7 +16,6 @@ use crate::run::{Backend, Platform, Record, Results, Settings, Status};
 use crate::spec::words::VerdictKind;
 
 use super::platform;
-use super::record::fails;
 use failures::Failures;
 
 const BOLD: Style = Style::new().bold();
@@ -59,7 +58,7 @@ impl Terminal {
     pub fn record(&mut self, record: &Record) {
         let status = if self.deny.contains(&record.verdict) { Status::Failure } else { Status::of(record.verdict) };
         // The summary has one line for all that was interrupted.
-        if fails(status) && record.verdict != VerdictKind::Interrupted {
+        if status.fails() && record.verdict != VerdictKind::Interrupted {
             let text = self.failures.describe(record, status);
             self.print(&text);
             if let Some(bar) = &self.bar {

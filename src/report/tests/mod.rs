@@ -8,7 +8,7 @@ mod shards;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::run::{Backend, Record, Results, Settings};
+use crate::run::{Backend, Record, Results, Settings, Status};
 use crate::spec::words::VerdictKind;
 
 /// Written by the first release, with every field in use. It must always open.
@@ -31,7 +31,7 @@ pub fn on_model(mut results: Results) -> Results {
 }
 
 pub fn record(id: &str, verdict: VerdictKind, message: &str) -> Record {
-    let has_detail = super::record::fails(crate::run::Status::of(verdict));
+    let has_detail = Status::of(verdict).fails();
     let detail =
         has_detail.then(|| format!("{verdict}: {message}\n  --> a.yaml:3:5\n   = rerun: cuspec a.yaml '{id}'"));
     let (id, message, detail) = (id.into(), message.into(), detail.unwrap_or_default());
