@@ -11,7 +11,9 @@ x-controls: &controls
   - {name: no-fence, drop: [fence]}
 cases:
   - name: stream-is-busy-until-it-returns
-    about: A stream whose last work is a host function is finished, to a sync and to a query, only once that has returned.
+    about: >-
+      A stream whose last work is a host function is finished, to a sync and to a query, only once that has
+      returned.
     matrix: {how: [sync, poll]}
     steps:
       - *setup

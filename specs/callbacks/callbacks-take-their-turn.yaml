@@ -10,7 +10,9 @@ x-two-streams: &two-streams
   - {name: two-streams, set: {second: other}}
 cases:
   - name: runs-after-an-earlier-download
-    about: A host function starts only when an earlier copy on its stream has finished, so its write is the one that stays.
+    about: >-
+      A host function starts only when an earlier copy on its stream has finished, so its write is the one that
+      stays.
     steps:
       - *setup
       - delay: {stream: s, for: 2ms}

@@ -54,7 +54,9 @@ cases:
       - {name: no-sync, drop: [fence]}
 
   - name: blocking-sync-does-not-block-a-query
-    about: The blocking-sync flag changes how a sync waits. A query still answers at once, and the event still keeps time.
+    about: >-
+      The blocking-sync flag changes how a sync waits. A query still answers at once, and the event still keeps
+      time.
     steps:
       - event: {name: start, blocking_sync: true}
       - event: {name: stop, blocking_sync: true}

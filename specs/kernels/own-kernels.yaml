@@ -36,7 +36,9 @@ kernels:
 matrix: {cuda: [12], ptds: [off]}
 cases:
   - name: every-thread-of-a-3d-launch-runs-once
-    about: In a launch with three axes of blocks and of threads, each thread runs exactly once, with its own coordinates.
+    about: >-
+      In a launch with three axes of blocks and of threads, each thread runs exactly once, with its own
+      coordinates.
     source: CUDA C++ Programming Guide, Thread Hierarchy
     steps:
       # Each thread adds its index plus 1 to a word that starts at -1.
@@ -52,6 +54,6 @@ cases:
       - alloc: {name: out, kind: device, size: 40}
       - launch:
           kernel: widen
-          args: [{u8: 0xA1}, {u64: 0x1122334455667788}, {u16: 0xB2C3}, {f64: 1234567.0}, {u32: 0xD4E5F607}, {out: out}]
+          args: [{u8: 0xA1}, {u64: 0x1122334455667788}, {u16: 0xB2C3}, {f64: 4321.0}, {u32: 0xD4E5F607}, {out: out}]
       - sync: default
-      - expect: {buffer: out, equals: {u64: [0xA1, 0x1122334455667788, 0xB2C3, 1234567, 0xD4E5F607]}}
+      - expect: {buffer: out, equals: {u64: [0xA1, 0x1122334455667788, 0xB2C3, 4321, 0xD4E5F607]}}

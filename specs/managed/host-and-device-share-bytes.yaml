@@ -44,7 +44,9 @@ cases:
       - expect: {buffer: m, equals: {u32: [11, 2, 30, 4]}}
 
   - name: download-is-complete-on-return
-    about: A synchronous copy from managed to pageable memory follows the kernel that writes it, and is complete on return.
+    about: >-
+      A synchronous copy from managed to pageable memory follows the kernel that writes it, and is complete on
+      return.
     source: CUDA Runtime API, API synchronization behavior
     requires: attr.concurrent_managed_access
     vars: {producer: default}

@@ -36,7 +36,9 @@ cases:
     controls: *another-stream
 
   - name: each-thread-has-its-own-stream
-    about: The per-thread handle, and handle 0 with PTDS, mean another stream on each thread. Holding one stops no other.
+    about: >-
+      The per-thread handle, and handle 0 with PTDS, mean another stream on each thread. Holding one stops no
+      other.
     matrix:
       queue: [per_thread, default]
       exclude: [{queue: default, ptds: off}]

@@ -49,7 +49,9 @@ cases:
     controls: *controls
 
   - name: orders-two-blocking-streams
-    about: Any work on the legacy stream, however unrelated, separates what blocking streams did before from what they do after.
+    about: >-
+      Any work on the legacy stream, however unrelated, separates what blocking streams did before from what
+      they do after.
     steps:
       - *setup
       - alloc: {name: unrelated, kind: device, size: 4}

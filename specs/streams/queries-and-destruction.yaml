@@ -42,11 +42,11 @@ cases:
       - destroy: s
       - {sync: device, when: finishes}
       - expect: {buffer: got, equals: 0}
-      - release: s
+      - {release: s, id: opening}
       - sync: device
       - expect: {buffer: got, equals: {random: 1}}
     controls:
-      - {name: destroy-waits, drop: [gate], set: {finishes: true}}
+      - {name: destroy-waits, drop: [gate, opening], set: {finishes: true}}
 
   - name: event-outlives-its-stream
     about: An event still stands for a stream's work after that stream has been destroyed.

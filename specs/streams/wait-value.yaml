@@ -22,7 +22,9 @@ x-controls: &controls
   - {name: no-wait, drop: [fence]}
 cases:
   - name: equal-ignores-a-greater-value
-    about: A wait for equality goes on while the word is greater, and later work sees what preceded the write that ends it.
+    about: >-
+      A wait for equality goes on while the word is greater, and later work sees what preceded the write that
+      ends it.
     vars: {test: equal, wanted: 7, before: 8, after: 7}
     steps: *hand-over
     controls: *controls

@@ -7,7 +7,9 @@ x-setup: &setup
   - stream: {name: apart, blocking: false}
 cases:
   - name: same-stream-as-its-explicit-handle
-    about: Handle 0 is the per-thread stream with PTDS and the legacy stream without, so work on one makes the other busy.
+    about: >-
+      Handle 0 is the per-thread stream with PTDS and the legacy stream without, so work on one makes the other
+      busy.
     vars: {explicit: "{{ 'per_thread' if ptds else 'legacy' }}"}
     steps:
       - {hold: default, id: gate}
@@ -47,7 +49,9 @@ cases:
     controls: *non-blocking
 
   - name: synchronous-calls-join-the-per-thread-stream
-    about: With PTDS a synchronous memset is work on the per-thread stream, between what comes before and after it there.
+    about: >-
+      With PTDS a synchronous memset is work on the per-thread stream, between what comes before and after it
+      there.
     matrix: {ptds: [on]}
     vars: {queue: per_thread}
     steps:

@@ -68,7 +68,9 @@ cases:
     controls: *controls
 
   - name: host-to-host
-    about: A synchronous copy between host buffers follows the download that fills its source, and is complete on return.
+    about: >-
+      A synchronous copy between host buffers follows the download that fills its source, and is complete on
+      return.
     matrix: {host_kind: [pageable, pinned]}
     steps:
       - *setup
