@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Exports one instance of each case on each API, compiles it with the nvcc command at its top, and runs it.
 
-A program must exit with 0, or with 1 if its case is an xfail or is in failing/ beside this script, which is always added.
+A program must exit with 0, or with 1 if its case is an xfail or is in failing/ beside this script.
+That folder is always added to the paths.
 """
 
 import argparse

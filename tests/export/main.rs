@@ -21,6 +21,16 @@ fn export(instance: &str) -> String {
     output(&["export", &format!("{SAMPLES}/{file}.yaml"), &format!("{SAMPLES}/{instance}")])
 }
 
+/// The spec's kernels and `main`, without the heading and the helpers between them.
+fn excerpt(program: &str) -> String {
+    let at = |text: &str| program.find(text).unwrap();
+    format!(
+        "{}{}",
+        program[at("#include <vector>")..at("// Exits with no")].split_once("\n\n").unwrap().1,
+        &program[at("int main")..]
+    )
+}
+
 #[test]
 fn programs_are_as_expected() {
     for (file, instance) in [
@@ -31,6 +41,7 @@ fn programs_are_as_expected() {
     ] {
         let (path, program) =
             (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/export/expected").join(file), export(instance));
+        let program = if file == "event.cu" { program } else { excerpt(&program) };
         if std::env::var_os("CUSPEC_BLESS").is_some_and(|value| value == "1") {
             std::fs::write(&path, &program).unwrap();
         }

@@ -70,10 +70,13 @@ impl Writer<'_> {
         let statements = take(&mut self.statements);
         let written = |check: &str, more: &str| -> Vec<String> {
             let write = |statement: &Statement| match statement {
-                Statement::Plain(line) => line.clone(),
-                Statement::Call { head, call } => format!("{head}{check}({call}{more});"),
+                Statement::Plain(line) => vec![line.clone()],
+                Statement::Call { head, call } if head.is_empty() => vec![format!("{check}({call}{more});")],
+                Statement::Call { head, call } => {
+                    vec![format!("{head}{{"), format!("{check}({call}{more});"), "}".into()]
+                }
             };
-            statements.iter().map(write).collect()
+            statements.iter().flat_map(write).collect()
         };
         if self.accepted.iter().all(|&result| result == ErrorCode::NONE) {
             return written("CHECK", "");
