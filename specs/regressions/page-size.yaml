@@ -15,7 +15,6 @@ x-steps: &two-neighbours-part-ways
   - view: {name: right, of: both, offset: each, size: each}
   - prefetch: {buffer: left, to: device}
   - prefetch: {buffer: right, to: host}
-  - sync: default
   - expect: {range: left, last_prefetch: device}
     id: left-stayed
   - expect: {range: right, last_prefetch: host}
