@@ -37,11 +37,13 @@ fn specs_in_the_docs_do_what_the_docs_say() {
                 continue;
             }
             specs += 1;
-            let named = text.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|name| name.ends_with(".yaml"));
+            let named =
+                text.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|name| name.ends_with(".yaml"));
             let file = named.unwrap_or("specs/shown.yaml");
             sandbox.write(file, text);
             let until_next_spec = blocks[index + 1..].iter().take_while(|(language, _)| *language != "yaml");
-            let transcripts: Vec<_> = until_next_spec.filter(|(language, text)| *language == "console" && text.contains(file)).collect();
+            let transcripts: Vec<_> =
+                until_next_spec.filter(|(language, text)| *language == "console" && text.contains(file)).collect();
             transcripts.iter().for_each(|(_, transcript)| check_transcript(&sandbox, transcript));
             // A spec may fail only if the page shows it failing. 4 means that the model could not know.
             let checked = sandbox.run(&format!("check {file}"));

@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod exit;
 mod export;
+mod generate;
 mod list;
 mod merge;
 mod mutate;
@@ -60,6 +61,8 @@ enum Command {
     Bisect(bisect::Arguments),
     /// Print an instance as one self-contained CUDA C++ file
     Export(export::Arguments),
+    /// Write random race-free specs that expect what the model computes
+    Generate(generate::Arguments),
     /// Join the reports of shards, and exit as one run would
     Merge(merge::Arguments),
     /// Print the JSON Schema of a spec file
@@ -89,6 +92,7 @@ fn dispatch() -> Result<Exit, Error> {
         Command::Mutate(arguments) => arguments.execute(),
         Command::Bisect(arguments) => arguments.execute(),
         Command::Export(arguments) => arguments.execute(),
+        Command::Generate(arguments) => arguments.execute(),
         Command::Merge(arguments) => arguments.execute(),
         Command::Schema => output::lines([crate::spec::schema().trim_end()]).map(|()| Exit::Success),
         Command::Doctor(arguments) => arguments.execute(),

@@ -6,6 +6,7 @@ mod bisect;
 mod controls;
 mod finding;
 mod gate;
+mod generate;
 mod hardware;
 mod judge;
 mod mutate;
@@ -25,6 +26,7 @@ mod worker;
 mod xfail;
 
 pub use bisect::fewest;
+pub use generate::generate;
 pub use judge::{Judge, Terms};
 pub use mutate::{Mutation, mutate};
 pub use order::{fingerprint, shuffle_key};
