@@ -21,6 +21,8 @@ mod repeats;
 mod results;
 mod runner;
 mod serve;
+#[cfg(test)]
+pub mod tests;
 mod timeline;
 mod worker;
 mod xfail;

@@ -165,6 +165,8 @@ impl Child {
         // The link still works if the binary has been replaced, but would name the worker `exe`.
         let program = std::env::current_exe().ok().filter(|path| path.exists());
         let mut command = Command::new(program.unwrap_or_else(|| "/proc/self/exe".into()));
+        #[cfg(test)]
+        command.args(super::tests::WORKER_TEST);
         command.arg(WORKER_ARGUMENT).args(inherited.map(|number| number.to_string()));
         command.envs(environment.iter().cloned());
         command.stdin(Stdio::null()).stdout(their_output.try_clone()?).stderr(their_output);

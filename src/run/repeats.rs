@@ -50,9 +50,9 @@ fn sum_up(Repeats { runs, failures }: Repeats, first_run: u32, first: Finding, f
     if failures == runs && !failures_differ {
         return first.noted(format!("{failures} of {runs} runs failed"));
     }
-    let percent = 100.0 * f64::from(failures) / f64::from(runs);
+
     let manner = if failures_differ { ", not all in the same way" } else { "" };
-    let rate = format!("{failures} of {runs} runs failed ({percent:.1}%){manner}");
+    let rate = format!("{failures} of {runs} runs failed{manner}");
     let prefix = format!("{rate}; first in run {first_run}, with {}", first.kind);
     Finding { kind: VerdictKind::Flaky, ..first.prefixed(&prefix) }
 }

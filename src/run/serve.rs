@@ -43,6 +43,11 @@ enum Task {
 
 /// Serves the parent until it closes the pipe. `arguments` are those after [`os::WORKER_ARGUMENT`].
 pub fn serve(arguments: impl Iterator<Item = String>) -> io::Result<()> {
+    serve_with(arguments, Model::new)
+}
+
+/// `stand_in` makes the device of a worker that has no GPU.
+pub fn serve_with<D: Device>(arguments: impl Iterator<Item = String>, stand_in: fn(&Facts) -> D) -> io::Result<()> {
     let Parent { requests, messages, progress } = Parent::adopt(arguments)?;
     let mut requests = BufReader::with_capacity(1 << 16, requests);
     let Some(setup) = receive::<Setup>(&mut requests)? else { return Ok(()) };
@@ -64,7 +69,7 @@ pub fn serve(arguments: impl Iterator<Item = String>) -> io::Result<()> {
     shared.send_now(&Message::Found(Box::new(machine.clone())))?;
     // The process is about to end, which releases the device faster than dropping it would.
     let device: &mut dyn Device = match installation.map(Installation::open) {
-        None => Box::leak(Box::new(Model::new(&machine.facts))),
+        None => Box::leak(Box::new(stand_in(&machine.facts))),
         Some(Ok(gpu)) => Box::leak(Box::new(gpu)),
         Some(Err(unavailable)) => return shared.send_now(&Message::Unavailable(unavailable.into())),
     };
