@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use super::exit::{Error, Exit};
 use super::options::{Hardware, Hunting, Rerun, Sharding, Strictness, settings};
 use super::output;
+use super::schedule::Schedule;
 use super::selection::{Selection, find_one, report_broken};
-use super::session::{Schedule, start};
+use super::session::start;
 use crate::plan::{Point, Suite};
 use crate::run::{Judge, Record, Runner, Status, Terms, fewest};
 

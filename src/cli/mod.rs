@@ -1,17 +1,20 @@
 //! Arguments; one file a command.
 
+mod baseline;
 mod bisect;
 mod check;
 mod doctor;
 mod exit;
 mod export;
 mod generate;
+mod init;
 mod list;
 mod merge;
 mod mutate;
 mod options;
 mod output;
 mod run;
+mod schedule;
 mod selection;
 mod session;
 
@@ -65,6 +68,8 @@ enum Command {
     Generate(generate::Arguments),
     /// Join the reports of shards, and exit as one run would
     Merge(merge::Arguments),
+    /// Write the conformance suite and its schema to specs/; overwrites nothing
+    Init(init::Arguments),
     /// Print the JSON Schema of a spec file
     Schema,
     /// Show what CUDA was found, and what to install for the rest
@@ -94,6 +99,7 @@ fn dispatch() -> Result<Exit, Error> {
         Command::Export(arguments) => arguments.execute(),
         Command::Generate(arguments) => arguments.execute(),
         Command::Merge(arguments) => arguments.execute(),
+        Command::Init(arguments) => arguments.execute(),
         Command::Schema => output::lines([crate::spec::schema().trim_end()]).map(|()| Exit::Success),
         Command::Doctor(arguments) => arguments.execute(),
     }

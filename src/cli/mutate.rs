@@ -47,12 +47,15 @@ fn score(cases: &[Mutation]) -> impl Iterator<Item = String> {
     let (undecided, failing) = (sum(|case| case.undecided), sum(|case| case.failing));
     let total = noticed + survived;
     // Rounded down, so that 100% means no survivor.
-    let percent = (100 * noticed).checked_div(total).unwrap_or(100);
+    let score = match (100 * noticed).checked_div(total) {
+        Some(percent) => format!("{noticed} of {total} mutants noticed ({percent}%), {survived} survived"),
+        None => "0 of 0 mutants, since there is no sync, wait or update to drop".into(),
+    };
     [
         (undecided > 0).then(|| format!("updates left out because only a GPU could see their effect: {undecided}")),
         (failing > 0)
             .then(|| format!("instances left out because they fail as they stand (see `cuspec check`): {failing}")),
-        Some(format!("score on the model: {noticed} of {total} mutants noticed ({percent}%), {survived} survived")),
+        Some(format!("score on the model: {score}")),
     ]
     .into_iter()
     .flatten()

@@ -9,7 +9,7 @@ use super::output;
 use crate::plan::{Filter, Point, Suite};
 use crate::spec::nearest;
 
-const DEFAULT_PATH: &str = "specs";
+pub const DEFAULT_PATH: &str = "specs";
 
 #[derive(Args, Clone, Default)]
 pub struct Selection {

@@ -9,6 +9,6 @@ mod perturbation;
 
 pub use comparison::Comparison;
 pub use device::{Device, Hazard, HazardKind, Refusal, Reply, Teardown};
-pub use interpreter::{Failure, Outcome, Until, run};
+pub use interpreter::{Outcome, Until, run};
 pub use page_emulation::LargePages;
 pub use perturbation::{Perturbation, Perturbed};

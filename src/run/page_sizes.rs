@@ -65,9 +65,8 @@ fn worst(records: Vec<(u64, Record)>) -> Option<Record> {
         records.iter().filter(|(_, r)| rank(r) == FAILED).map(|&(size, _)| format_size(size)).collect();
     let seconds = records.iter().map(|(_, record)| record.seconds).sum();
     let (_, mut record) = records.into_iter().min_by_key(|(_, record)| rank(record))?;
-    if let Some((shown, others)) = failing.split_first().filter(|_| failing.len() < SIZES.len()) {
-        let also: String = others.iter().map(|size| format!(" (and with {size})")).collect();
-        let message = format!("with {shown} pages{also}: {}", record.message);
+    if (1..SIZES.len()).contains(&failing.len()) {
+        let message = format!("fails with {} pages: {}", failing.join(" and "), record.message);
         let rest = record.detail.split_once('\n').map_or("", |(_, rest)| rest);
         record.detail = format!("{}: {message}\n{rest}", record.verdict);
         record.message = message;

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use super::hardware::Trial;
-use super::{Platform, Record, Terms};
-use crate::cuda;
+use super::{Backend, Platform, Record, Terms};
 use crate::plan::{Facts, Point};
 use crate::spec::Source;
 use crate::spec::words::keywords;
+use crate::{cuda, model};
 
 keywords! {
     /// The backend that was asked for.
@@ -65,6 +65,25 @@ pub enum Message {
 pub struct Machine {
     pub platform: Platform,
     pub facts: Facts,
+}
+
+impl Machine {
+    pub fn model() -> Self {
+        Self::new(Backend::Model, "reference model", None, model::facts())
+    }
+
+    /// For the reports of a run that was interrupted while the backend started.
+    pub fn unknown(choice: Choice) -> Self {
+        let facts = Facts { driver_version: 0, runtime_versions: Default::default(), ..model::facts() };
+        if choice == Choice::Model { Self::model() } else { Self::new(Backend::Gpu, "unknown GPU", None, facts) }
+    }
+
+    pub fn new(backend: Backend, device: &str, driver_release: Option<String>, facts: Facts) -> Self {
+        let (driver_version, page_size) = (facts.driver_version, facts.page_size);
+        let runtimes = facts.runtime_versions.clone();
+        let platform = Platform { backend, device: device.into(), driver_version, driver_release, runtimes, page_size };
+        Self { platform, facts }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]

@@ -61,7 +61,8 @@ impl Runner {
                 Ok(Message::Unavailable(error)) => return Err(error),
                 Err(Silence::Lost(loss)) if attempts == START_ATTEMPTS => return Err(loss.at_start()),
                 Err(Silence::Lost(_)) => {}
-                _ => return Err(Unavailable::because("the run was interrupted before the backend had started")),
+                Err(Silence::Stopped) => return Ok(Machine::unknown(self.setup.choice)),
+                Ok(_) => return Err(Unavailable::because("the worker did not say which backend it has")),
             }
         }
     }

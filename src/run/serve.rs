@@ -15,10 +15,10 @@ use super::os::{self, Parent, SharedProgress};
 use super::page_sizes::PageSizes;
 use super::progress::Progress;
 use super::protocol::{Choice, Job, Machine, Message, Request, Setup, Unavailable, encode};
-use super::{Backend, Judge, Platform, Status, Terms};
+use super::{Backend, Judge, Status, Terms};
 use crate::cuda::{self, Installation};
 use crate::exec::Device;
-use crate::model::{self, Model};
+use crate::model::Model;
 use crate::plan::{Facts, Suite};
 
 /// Gated instances are handed over in batches of about this many steps, since each handover may wake a thread.
@@ -94,19 +94,6 @@ fn find(setup: &Setup) -> Result<(Machine, Option<Installation>), Unavailable> {
         None => Machine::model(),
     };
     Ok((machine, installation))
-}
-
-impl Machine {
-    pub fn model() -> Self {
-        Self::new(Backend::Model, "reference model", None, model::facts())
-    }
-
-    fn new(backend: Backend, device: &str, driver_release: Option<String>, facts: Facts) -> Self {
-        let (driver_version, page_size) = (facts.driver_version, facts.page_size);
-        let runtimes = facts.runtime_versions.clone();
-        let platform = Platform { backend, device: device.into(), driver_version, driver_release, runtimes, page_size };
-        Self { platform, facts }
-    }
 }
 
 fn receive<T: DeserializeOwned>(requests: &mut impl BufRead) -> io::Result<Option<T>> {

@@ -1,0 +1,114 @@
+//! Workers that are killed or stopped, and runs that are interrupted.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, ChildStdout};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::common::Sandbox;
+
+/// Under a large `--repeat`, the first case fails at once, the second keeps a worker busy and the third is skipped.
+const SPEC: &str = "
+matrix: {api: [driver], cuda: [13], ptds: [on]}
+cases:
+  - {name: at-once, steps: [{hold: default}, {sync: default}]}
+  - {name: endless, timeout: 2s, steps: [{sync: device}]}
+  - {name: last, requires: compute_capability > 200, steps: [{sync: device}]}
+";
+
+struct Run {
+    sandbox: Sandbox,
+    parent: Child,
+    output: BufReader<ChildStdout>,
+    /// The one that runs `endless`.
+    worker: Pid,
+}
+
+fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let pause = || std::thread::sleep(Duration::from_millis(10));
+    (0..6000).inspect(|_| pause()).find_map(|_| look()).expect("it never happened")
+}
+
+/// The fields of `/proc/PID/stat` from the state on; nothing for a process that has ended.
+fn status(pid: Pid) -> Option<Vec<String>> {
+    let text = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
+    let fields: Vec<String> = text.rsplit_once(") ")?.1.split(' ').map(String::from).collect();
+    (fields[0] != "Z").then_some(fields)
+}
+
+impl Run {
+    fn start() -> Self {
+        const BUSY_TICKS: u64 = 20;
+        let sandbox = Sandbox::with_spec(SPEC);
+        let mut parent = sandbox.command("--backend model --repeat 4000000000").spawn().unwrap();
+        let mut output = BufReader::new(parent.stdout.take().unwrap());
+        assert!(output.by_ref().lines().any(|line| line.unwrap().starts_with("FAIL")));
+        let is_busy_child = |pid: &Pid| {
+            status(*pid).is_some_and(|s| s[1] == parent.id().to_string() && s[11].parse::<u64>().unwrap() > BUSY_TICKS)
+        };
+        let pid = |entry: fs::DirEntry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?);
+        let worker = eventually(|| fs::read_dir("/proc").unwrap().flatten().filter_map(pid).find(is_busy_child));
+        Self { sandbox, parent, output, worker }
+    }
+
+    /// Each record's verdict and message, once the run has failed and left no worker.
+    fn finish(&mut self) -> Vec<String> {
+        self.output.read_to_end(&mut vec![]).unwrap();
+        assert_eq!(self.parent.wait().unwrap().code(), Some(1));
+        assert!(status(self.worker).is_none());
+        assert_eq!(self.sandbox.read("out/junit.xml").matches("<testcase ").count(), 3);
+        let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
+        self.sandbox
+            .records("out")
+            .iter()
+            .map(|r| format!("{}: {}", text(&r["verdict"]), text(&r["message"])))
+            .collect()
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        _ = self.parent.kill();
+        _ = self.parent.wait();
+    }
+}
+
+/// The record of `endless`, after a signal to its worker, which must cost no other instance.
+fn after_signal_to_worker(signal: Signal) -> String {
+    let mut run = Run::start();
+    kill_process(run.worker, signal).unwrap();
+    let mut records = run.finish();
+    assert!(records[0].starts_with("deadlock") && records[2].starts_with("unsupported"), "{records:?}");
+    records.remove(1)
+}
+
+#[test]
+fn a_killed_worker_is_one_crash() {
+    assert_eq!(after_signal_to_worker(Signal::KILL), "crash: the worker was killed by SIGKILL");
+}
+
+#[test]
+fn a_stopped_worker_is_one_timeout() {
+    assert_eq!(after_signal_to_worker(Signal::STOP), "timeout: it did not finish in 2s");
+}
+
+#[test]
+fn an_interrupt_still_writes_whole_reports() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let mut run = Run::start();
+        kill_process(Pid::from_child(&run.parent), signal).unwrap();
+        let records = run.finish();
+        assert!(records[0].starts_with("deadlock"));
+        assert_eq!(records[1], "interrupted: the run was interrupted");
+    }
+}
+
+#[test]
+fn no_worker_outlives_a_killed_parent() {
+    let mut run = Run::start();
+    run.parent.kill().unwrap();
+    eventually(|| status(run.worker).is_none().then_some(()));
+    assert!(!run.sandbox.path("out/results.json").exists());
+}
