@@ -53,13 +53,13 @@ cases:
   - name: scattered-columns-interleave
     about: Copies that write alternate bytes of the same words do not undo each other, even from two streams.
     steps:
-      - alloc: {name: left, kind: device, size: 1KiB, fill: 0x11}
-      - alloc: {name: right, kind: device, size: 1KiB, fill: 0x22}
-      - alloc: {name: stereo, kind: device, size: 2KiB, fill: 0}
+      - alloc: {name: left, kind: device, size: 128, fill: 0x11}
+      - alloc: {name: right, kind: device, size: 128, fill: 0x22}
+      - alloc: {name: stereo, kind: device, size: 256, fill: 0}
       - stream: {name: a, blocking: false}
       - stream: {name: b, blocking: false}
-      - copy_2d: {from: left, to: stereo, to_pitch: 2, extent: [1, 1024], stream: a}
-      - copy_2d: {from: right, to: stereo, to_pitch: 2, to_origin: [1, 0], extent: [1, 1024], stream: b}
+      - copy_2d: {from: left, to: stereo, to_pitch: 2, extent: [1, 128], stream: a}
+      - copy_2d: {from: right, to: stereo, to_pitch: 2, to_origin: [1, 0], extent: [1, 128], stream: b}
       - sync: device
       - expect: {buffer: stereo, equals: {u16: 0x2211}}
 

@@ -4,7 +4,7 @@ source: CUDA Runtime API, cudaMemcpy2D and cudaMemcpy2DAsync
 cases:
   - name: every-direction-moves-every-row
     about: Between any two kinds of memory, each row is read at one pitch and written at another.
-    matrix: {from: [pageable, pinned, device], to: [pageable, pinned, device], async: [false, true], cuda: [13]}
+    matrix: {from: [pageable, pinned, device], to: [pageable, pinned, device], async: [false, true], ptds: [off]}
     steps:
       - alloc: {name: src, kind: "{{ from }}", size: 15, fill: {ramp: u8}}
       - alloc: {name: dst, kind: "{{ to }}", size: 12, fill: 99}

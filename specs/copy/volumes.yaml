@@ -4,7 +4,7 @@ source: CUDA Runtime API, cudaMemcpy3D and cudaMemcpy3DAsync
 cases:
   - name: every-direction-moves-every-slice
     about: Between any two kinds of memory, each side of a 3D copy has its own pitch and its own slice height.
-    matrix: {from: [pageable, pinned, device], to: [pageable, pinned, device], async: [false, true], cuda: [12]}
+    matrix: {from: [pageable, pinned, device], to: [pageable, pinned, device], async: [false, true], ptds: [off]}
     steps:
       - alloc: {name: src, kind: "{{ from }}", size: 40, fill: {ramp: u8}}
       - alloc: {name: dst, kind: "{{ to }}", size: 18, fill: 99}

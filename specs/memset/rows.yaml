@@ -56,7 +56,7 @@ cases:
 
   - name: more-rows-than-a-grid-is-high
     about: A column taller than the 65,535 blocks that a grid can have in y is set to its end.
-    matrix: {cuda: [13], ptds: [off]}
+    matrix: {api: [runtime], cuda: [13], ptds: [off]}
     vars: {rows: 65540}
     steps:
       - alloc: {name: pairs, kind: device, size: 2 * rows, fill: 0x11}
