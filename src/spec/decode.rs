@@ -55,7 +55,11 @@ impl Decoder {
     }
 
     pub fn expected<T>(&mut self, what: &str, node: &Node) -> Option<T> {
-        self.fail(Diagnostic::new(node.span, format!("expected {what}, found {}", node.describe())))
+        let problem = Diagnostic::new(node.span, format!("expected {what}, found {}", node.describe()));
+        self.fail(match node.kind {
+            Kind::Null => problem.help("give the key a value, indented under it or after it, or remove the key"),
+            _ => problem,
+        })
     }
 
     pub fn scalar<'n>(&mut self, what: &str, node: &'n Node) -> Option<&'n str> {

@@ -1,5 +1,7 @@
 //! A problem at a place in a spec, rendered the same way wherever it is shown.
 
+use std::collections::HashSet;
+
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::{Source, Span};
@@ -43,7 +45,10 @@ impl Diagnostic {
     /// Suggests the candidate that `wrong` most resembles, or else lists them.
     pub fn suggest<'a>(self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         const MOST_LISTED: usize = 20;
-        let candidates: Vec<&str> = candidates.into_iter().collect();
+        const MOST_COMPARED: usize = 1000;
+        let mut seen = HashSet::new();
+        let candidates: Vec<&str> =
+            candidates.into_iter().take(MOST_COMPARED).filter(|&word| seen.insert(word)).collect();
         match nearest(wrong, candidates.iter().copied()) {
             Some(near) => self.help(format!("did you mean `{near}`?")),
             None if candidates.is_empty() => self,
@@ -87,12 +92,13 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         return None;
     }
     let wrong = wrong.to_lowercase();
-    let tolerance = (wrong.len() / 3).max(1).min(wrong.len().saturating_sub(1));
+    let letters = wrong.chars().count();
+    let tolerance = (letters / 3).max(1).min(letters.saturating_sub(1));
     candidates
         .into_iter()
         .filter(|candidate| candidate.len() <= LONGEST_WORD)
         .map(|candidate| (strsim::osa_distance(&wrong, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, candidate)| distance <= tolerance || wrong.len() > 3 && candidate.starts_with(&wrong))
+        .filter(|&(distance, candidate)| distance <= tolerance || letters > 3 && candidate.starts_with(&wrong))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }

@@ -42,7 +42,28 @@ pub fn parse(source: Arc<Source>) -> (Spec, Vec<Diagnostic>) {
         }
         Err(problem) => decoder.report(*problem),
     }
+    decoder.problems.iter_mut().for_each(|problem| name_lookalike(problem, &source));
     (spec, decoder.problems)
+}
+
+/// Text pasted from a page or a chat brings characters that look right, so the mistake alone would baffle.
+fn name_lookalike(problem: &mut Diagnostic, source: &Source) {
+    const NEAR: usize = 200;
+    let line = source.line(problem.span);
+    // YAML often notices only on the next line.
+    let first = if problem.message.starts_with("invalid YAML") { line.saturating_sub(1).max(1) } else { line };
+    let lookalike = (first..=line).find_map(|number| {
+        let text = source.slice(source.line_span(number));
+        let what = text.chars().take(NEAR).find_map(|character| match character {
+            '\u{A0}' | '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' => Some("a space that is not an ordinary one"),
+            '\u{2018}' | '\u{2019}' | '\u{201C}' | '\u{201D}' => Some("a curly quote"),
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => Some("a dash that is not a `-`"),
+            '\u{FF01}'..='\u{FF5E}' => Some("a full-width character"),
+            _ => None,
+        });
+        Some((number, what.or(text.starts_with("```").then_some("a Markdown fence"))?))
+    });
+    problem.notes.extend(lookalike.map(|(number, what)| format!("line {number} has {what}")));
 }
 
 fn decode_file(root: &Node, spec: &mut Spec, decoder: &mut Decoder) -> Option<()> {

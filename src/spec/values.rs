@@ -251,7 +251,6 @@ records! {
 /// The results that a step accepts.
 #[derive(Clone, Debug)]
 pub struct Errors {
-    pub span: Span,
     by_api: ErrorsByApi,
 }
 
@@ -271,7 +270,7 @@ impl Decode for Errors {
         if by_api.runtime.0.is_empty() && by_api.driver.0.is_empty() {
             return decoder.fail(Diagnostic::new(node.span, "no error is named").help("`none` means success"));
         }
-        Some(Self { span: node.span, by_api })
+        Some(Self { by_api })
     }
 
     fn form() -> Form {

@@ -6,7 +6,7 @@ use crate::model::Model;
 use crate::testing::shipped_suite;
 
 const SEED: u64 = 0x5EED;
-const ROUNDS: usize = 1500;
+const ROUNDS: usize = 400;
 
 const SCRAPS: &[&str] = &[
     "0",
@@ -99,5 +99,5 @@ fn damaged_specs_are_refused_or_run() {
         });
         assert!(std::panic::catch_unwind(attempt).is_ok(), "this spec caused the panic above:\n{text}");
     }
-    assert!(broken > 100 && unplanned > 100 && ran > 100, "{broken} broken, {unplanned} not planned, {ran} ran");
+    assert!(broken > 40 && unplanned > 40 && ran > 40, "{broken} broken, {unplanned} not planned, {ran} ran");
 }

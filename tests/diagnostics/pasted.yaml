@@ -1,0 +1,2 @@
+about: Pasted from a page.
+cases: [{name: a, steps: [sync: device]}]
