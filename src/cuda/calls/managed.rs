@@ -143,10 +143,10 @@ impl Caller<'_> {
         const FIRST_WITH_NUMA: u32 = 12020;
         let facts = &self.harness.installation.facts;
         let knows_numa = facts.driver_version.min(facts.runtime_version(self.instance.cuda)) >= FIRST_WITH_NUMA;
+        if knows_numa && self.range_number(region, kind)? == CU_MEM_LOCATION_TYPE_HOST_NUMA as i32 {
+            return Ok(Some(Location::Numa(self.range_number(region, id)? as u32)));
+        }
         Ok(match self.range_number(region, device)? {
-            CPU if knows_numa && self.range_number(region, kind)? == CU_MEM_LOCATION_TYPE_HOST_NUMA as i32 => {
-                Some(Location::Numa(self.range_number(region, id)? as u32))
-            }
             CPU => Some(Location::Host),
             number => (number == self.harness.device()).then_some(Location::Device),
         })
