@@ -39,6 +39,9 @@ const QUANTITIES: &[(&str, i64)] = &[
     ("max_access_policy_window_size", 134_217_728),
     ("reserved_shared_memory_per_block", 1024),
     ("mem_sync_domain_count", 4),
+    ("mempool_supported_handle_types", 9),
+    ("gpu_direct_rdma_writes_ordering", 100),
+    ("numa_id", -1),
 ];
 
 const FEATURES: &[&str] = &[
@@ -66,8 +69,11 @@ const FEATURES: &[&str] = &[
     "read_only_host_register_supported",
     "timeline_semaphore_interop_supported",
     "memory_pools_supported",
-    "mempool_supported_handle_types",
+    "handle_type_fabric_supported",
+    "dma_buf_supported",
     "gpu_direct_rdma_supported",
+    "gpu_direct_rdma_with_cuda_vmm_supported",
+    "gpu_direct_rdma_flush_writes_options",
     "cluster_launch",
     "deferred_mapping_cuda_array_supported",
     "can_use_64_bit_stream_mem_ops",
