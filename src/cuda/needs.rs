@@ -17,6 +17,9 @@ pub struct Needs<'a> {
     pub holds: usize,
     pub waits_for_values: bool,
     pub address_space_growth: bool,
+    pub pinned_memory: bool,
+    /// Whether it asks for the flags of pinned memory.
+    pub host_flags: bool,
     /// The most managed memory that may be allocated at once.
     pub managed_peak: u64,
     managed_now: u64,
@@ -71,6 +74,7 @@ impl<'a> Needs<'a> {
                 Query::Pool { .. } => self.add(Feature::Pools),
                 Query::Access(_) => self.add(Feature::VirtualMemory),
                 Query::Capture(_) => self.add(Feature::Graphs),
+                Query::HostFlags(_) => self.host_flags = true,
                 Query::AddressSpaceGrowth => self.address_space_growth = true,
                 _ => {}
             },
@@ -120,6 +124,7 @@ impl<'a> Needs<'a> {
     fn alloc(&mut self, instance: &Instance, buffer: BufferId) {
         match instance.buffer(buffer).kind {
             MemoryKind::Managed => self.add(Feature::Managed),
+            MemoryKind::Pinned => self.pinned_memory = true,
             MemoryKind::Virtual => self.add(Feature::VirtualMemory),
             _ => {}
         }

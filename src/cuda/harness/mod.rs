@@ -18,10 +18,13 @@ use super::Installation;
 use super::needs::Needs;
 use super::tables::{Binder, Common, Driver, Status, System, is_ready, out};
 use crate::spec::ErrorCode;
-use crate::spec::units::{KIB, format_time};
+use crate::spec::units::{KIB, MIB, format_time};
 use crate::spec::words::Cuda;
 
-/// Small enough to stay in the CPU's cache, and to share a block of CUDA's pinned allocator with a case's buffers.
+/// The staging memory, then the holds' flags. It fills a block of CUDA's pinned allocator, so no case's buffer joins it.
+const PINNED_SIZE: u64 = 2 * MIB;
+
+/// Small enough to stay in the CPU's cache.
 const STAGING_SIZE: u64 = 512 * KIB;
 
 /// How long a hold waits for its release, and the harness for a stream of its own that may be stuck.
@@ -46,7 +49,10 @@ pub struct Harness {
     /// Whether the instance has a `wait_value`, which unlike a hold never gives up.
     may_get_stuck: bool,
     got_stuck: bool,
-    holds: holds::Flags,
+    /// How many holds the instance has.
+    holds: usize,
+    /// A small pinned allocation, which keeps its block for the cases' own.
+    pinned_anchor: Option<u64>,
     load: Option<load::Load>,
 }
 
@@ -59,9 +65,9 @@ impl Harness {
         let (context, staging) = unsafe {
             let context = out(|context| installation.system.cuDevicePrimaryCtxRetain(context, installation.device))?;
             installation.system.cuCtxSetCurrent(context)?;
-            // While one block of a kind lives, CUDA serves small ones of that kind without going to the kernel.
+            // While one small allocation lives, CUDA serves others from its block without going to the kernel.
             out(|block| common.alloc(block, 1))?;
-            (context, out(|staging| common.host_alloc(staging, STAGING_SIZE, 0))?)
+            (context, out(|staging| common.host_alloc(staging, PINNED_SIZE, 0))?)
         };
         Ok(Self {
             stream: private_stream(&common)?,
@@ -77,14 +83,30 @@ impl Harness {
             random: fastrand::Rng::new(),
             may_get_stuck: false,
             got_stuck: false,
-            holds: holds::Flags::default(),
+            holds: 0,
+            pinned_anchor: None,
             load: None,
         })
     }
 
     pub fn begin(&mut self, needs: &Needs) -> Status {
         (self.has_captured, self.got_stuck, self.may_get_stuck) = (false, false, needs.waits_for_values);
-        self.reset_holds(needs.holds)
+        self.reset_holds(needs.holds)?;
+        // SAFETY: these take only numbers, an out pointer and the anchor, which nothing uses.
+        unsafe {
+            match self.pinned_anchor {
+                // CUDA reports the flags that a buffer's block was first asked for with, which would be the anchor's.
+                Some(anchor) if needs.host_flags => {
+                    self.pinned_anchor = None;
+                    self.common.host_free(anchor)?;
+                }
+                None if needs.pinned_memory && !needs.host_flags => {
+                    self.pinned_anchor = Some(out(|anchor| self.common.host_alloc(anchor, 1, 0))?);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub fn system(&self) -> &System {
@@ -106,14 +128,13 @@ impl Harness {
     }
 
     pub fn why_inconclusive(&self) -> Option<String> {
-        let patience = || format_time(PATIENCE.as_nanos() as i128);
-        if self.a_hold_gave_up() {
-            Some(format!("a hold gave up after waiting {} for its release", patience()))
-        } else if self.got_stuck {
-            Some(format!("a fill or a read was stuck for {} in a hardware queue behind a `wait_value`", patience()))
-        } else {
-            None
-        }
+        let what = match (self.a_hold_gave_up(), self.got_stuck) {
+            (true, _) => "a hold gave up on its release",
+            (_, true) => "a fill or a read was still stuck behind a `wait_value`",
+            _ => return None,
+        };
+        let patience = format_time(PATIENCE.as_nanos() as i128);
+        Some(format!("{what} after {patience}; if many streams wait at once, raise CUDA_DEVICE_MAX_CONNECTIONS"))
     }
 
     /// Waits for the fills that are under way. Leaving that until a step could notice makes one wait serve them all.
