@@ -17,6 +17,7 @@ pub struct Needs<'a> {
     pub holds: usize,
     pub waits_for_values: bool,
     pub address_space_growth: bool,
+    pub arrays: bool,
     pub pinned_memory: bool,
     /// Whether it asks for the flags of pinned memory.
     pub host_flags: bool,
@@ -125,6 +126,7 @@ impl<'a> Needs<'a> {
         match instance.buffer(buffer).kind {
             MemoryKind::Managed => self.add(Feature::Managed),
             MemoryKind::Pinned => self.pinned_memory = true,
+            MemoryKind::Array => self.arrays = true,
             MemoryKind::Virtual => self.add(Feature::VirtualMemory),
             _ => {}
         }

@@ -47,6 +47,18 @@ pub fn padded_size(buffer: &Buffer) -> u64 {
     if buffer.size == 0 { 0 } else { buffer.size.saturating_add(buffer.align.unwrap_or(0)) }
 }
 
+/// An array of bytes. With one slice it is 2D.
+pub fn array_shape(extent: Extent) -> CUDA_ARRAY3D_DESCRIPTOR {
+    CUDA_ARRAY3D_DESCRIPTOR {
+        Width: extent.bytes as usize,
+        Height: extent.rows as usize,
+        Depth: if extent.slices == 1 { 0 } else { extent.slices as usize },
+        Format: CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
+        NumChannels: 1,
+        Flags: 0,
+    }
+}
+
 impl Allocation {
     pub fn at(base: u64, buffer: &Buffer) -> Self {
         Self { base, address: base.next_multiple_of(buffer.align.unwrap_or(1)), live: true, ..Self::default() }
@@ -121,18 +133,10 @@ impl Caller<'_> {
     fn alloc_array(&self, extent: Extent) -> Status<CUarray> {
         let format =
             cudaChannelFormatDesc { x: 8, y: 0, z: 0, w: 0, f: cudaChannelFormatKind::cudaChannelFormatKindUnsigned };
-        let shape = CUDA_ARRAY3D_DESCRIPTOR {
-            Width: extent.bytes as usize,
-            Height: extent.rows as usize,
-            Depth: if extent.slices == 1 { 0 } else { extent.slices as usize },
-            Format: CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
-            NumChannels: 1,
-            Flags: 0,
-        };
         // SAFETY: the descriptions outlive the call.
         out(|array| unsafe {
             match self.specific {
-                Specific::Driver(driver) => driver.cuArray3DCreate_v2(array, &shape),
+                Specific::Driver(driver) => driver.cuArray3DCreate_v2(array, &array_shape(extent)),
                 Specific::Runtime(runtime) if extent.slices == 1 => {
                     runtime.cudaMallocArray(array, &format, extent.bytes, extent.rows, 0)
                 }

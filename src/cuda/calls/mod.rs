@@ -33,7 +33,7 @@ mod virtual_memory;
 
 use cudarc::driver::sys::CUstream;
 
-pub use memory::padded_size;
+pub use memory::{array_shape, padded_size};
 pub use resources::Resources;
 pub use side::{Side, driver_copy};
 pub use virtual_memory::physical_properties;

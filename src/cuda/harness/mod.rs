@@ -2,6 +2,7 @@
 //!
 //! It uses only the driver API, which leaves the runtime's last error alone, and non-blocking streams of its own.
 
+mod anchors;
 mod contents;
 mod holds;
 mod load;
@@ -51,8 +52,7 @@ pub struct Harness {
     got_stuck: bool,
     /// How many holds the instance has.
     holds: usize,
-    /// A small pinned allocation, which keeps its block for the cases' own.
-    pinned_anchor: Option<u64>,
+    anchors: anchors::Anchors,
     load: Option<load::Load>,
 }
 
@@ -65,8 +65,6 @@ impl Harness {
         let (context, staging) = unsafe {
             let context = out(|context| installation.system.cuDevicePrimaryCtxRetain(context, installation.device))?;
             installation.system.cuCtxSetCurrent(context)?;
-            // While one small allocation lives, CUDA serves others from its block without going to the kernel.
-            out(|block| common.alloc(block, 1))?;
             (context, out(|staging| common.host_alloc(staging, PINNED_SIZE, 0))?)
         };
         Ok(Self {
@@ -84,7 +82,7 @@ impl Harness {
             may_get_stuck: false,
             got_stuck: false,
             holds: 0,
-            pinned_anchor: None,
+            anchors: anchors::Anchors::default(),
             load: None,
         })
     }
@@ -92,21 +90,7 @@ impl Harness {
     pub fn begin(&mut self, needs: &Needs) -> Status {
         (self.has_captured, self.got_stuck, self.may_get_stuck) = (false, false, needs.waits_for_values);
         self.reset_holds(needs.holds)?;
-        // SAFETY: these take only numbers, an out pointer and the anchor, which nothing uses.
-        unsafe {
-            match self.pinned_anchor {
-                // CUDA reports the flags that a buffer's block was first asked for with, which would be the anchor's.
-                Some(anchor) if needs.host_flags => {
-                    self.pinned_anchor = None;
-                    self.common.host_free(anchor)?;
-                }
-                None if needs.pinned_memory && !needs.host_flags => {
-                    self.pinned_anchor = Some(out(|anchor| self.common.host_alloc(anchor, 1, 0))?);
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+        self.set_anchors(needs)
     }
 
     pub fn system(&self) -> &System {
