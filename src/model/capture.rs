@@ -8,7 +8,7 @@ use super::fault::{Checked, Fault, require};
 use super::footprint::footprint;
 use super::graph::{Graph, Node, Operation};
 use super::machine::Machine;
-use crate::plan::{Call, EventId, NodeId, Query, StreamId, SyncTarget, ThreadId, Work};
+use crate::plan::{Call, EventId, Handle, NodeId, PoolRef, Query, Route, StreamId, SyncTarget, ThreadId, Work};
 use crate::spec::ErrorCode;
 use crate::spec::words::{CaptureMode, CaptureStatus, MemoryKind};
 
@@ -94,7 +94,13 @@ impl Machine<'_> {
         match self.step.call {
             Call::Alloc { buffer, .. } => self.check_unsafe_for(self.instance.buffer(buffer).kind),
             Call::Free(region) => self.check_unsafe_for(self.kind(region)),
-            Call::Register { .. } | Call::Unregister(_) => self.check_unsafe_call(),
+            Call::Register { .. }
+            | Call::Unregister(_)
+            | Call::Advise { .. }
+            | Call::CreatePool { .. }
+            | Call::Trim { pool: PoolRef::Pool(_), .. }
+            | Call::Instantiate { .. }
+            | Call::Destroy(Handle::Pool(_) | Handle::Exec(_)) => self.check_unsafe_call(),
             Call::Blocking(_) => {
                 self.check_legacy(StreamId::DEFAULT)?;
                 forbid(UNSUPPORTED, self.capture_of(StreamId::DEFAULT))
@@ -170,10 +176,14 @@ impl Machine<'_> {
                 _ => Ok(()),
             },
             Work::Alloc(_) | Work::Free(_) if own.is_none() => self.check_unsafe_call(),
-            Work::LaunchGraph(_) | Work::Prefetch { .. } | Work::Attach { .. } | Work::CopyBatch(_) => {
-                forbid(UNSUPPORTED, own)
-            }
-            Work::UploadGraph(_) | Work::PrefetchBatch(_) | Work::Discard(_) => {
+            Work::Copy { route: Route::Peer, .. } => forbid(UNSUPPORTED, own),
+            Work::CopyBox(ref copy) if copy.route == Route::Peer => forbid(UNSUPPORTED, own),
+            Work::UploadGraph(_)
+            | Work::LaunchGraph(_)
+            | Work::Prefetch { .. }
+            | Work::Attach { .. }
+            | Work::CopyBatch(_) => forbid(UNSUPPORTED, own),
+            Work::PrefetchBatch(_) | Work::Discard(_) => {
                 require(own.is_none(), Fault::unknown("this call in a capture").spoiling(own))
             }
             _ => Ok(()),
