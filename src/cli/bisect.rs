@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
-use super::options::{Hardware, Hunting, Rerun, Sharding, Strictness, settings};
+use super::options::{Rerun, RunOptions};
 use super::output;
 use super::schedule::Schedule;
 use super::selection::{Selection, find_one, report_broken};
@@ -28,30 +28,25 @@ pub struct Arguments {
     #[arg(long = "skip", value_name = "REGEX", help_heading = "Selection")]
     skips: Vec<String>,
     #[command(flatten)]
-    sharding: Sharding,
-    #[command(flatten)]
-    hardware: Hardware,
-    #[command(flatten)]
-    hunting: Hunting,
-    #[command(flatten)]
-    strictness: Strictness,
+    options: RunOptions,
 }
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Error> {
-        if self.hunting.shuffle.flatten().is_none() {
+        if self.options.hunting.shuffle.flatten().is_none() {
             return Err(Error::usage("bisect needs --shuffle=SEED, with the seed that the failing run printed"));
         }
-        let mut settings = settings(&self.hunting, &self.strictness, &self.sharding);
+        let mut settings = self.options.settings();
         let selection = Selection { path: Some(self.path), more: self.more, tags: self.tags, skips: self.skips };
-        let (runner, machine, suite, selected) = start(self.hardware.choice(), self.hardware.libraries(), &selection)?;
+        let (runner, machine, suite, selected) =
+            start(self.options.hardware.choice(), self.options.hardware.libraries(), &selection)?;
         let bad_input = report_broken(&suite);
         let target = find_one(&suite, &self.id)?;
         let mut earlier = Schedule::new(&suite, &selected, &mut settings).points();
         let place = earlier.iter().position(|&point| point == target);
         earlier.truncate(place.ok_or_else(|| Error::usage(format!("the filters leave out `{}`", self.id)))?);
 
-        let rerun = Rerun::new(&["cuspec"], &self.hardware, &settings);
+        let rerun = Rerun::new(&["cuspec"], &self.options.hardware, &settings);
         let backend = machine.platform.backend;
         let terms = Terms { backend, facts: machine.facts, settings, fail_fast: false, every_page_size: false };
         output::lines([format!("bisecting on the {backend}; instances before this one: {}", earlier.len())])?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
-use super::options::{Hardware, Hunting, Rerun, Sharding, Strictness, settings};
+use super::options::{Rerun, RunOptions, Sharding, Strictness};
 use super::selection::Selection;
 use super::session::{Ending, Session};
 use crate::run::Choice;
@@ -25,12 +25,13 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Error> {
-        let settings = settings(&Hunting::default(), &self.strictness, &self.sharding);
+        let options = RunOptions { sharding: self.sharding, strictness: self.strictness, ..RunOptions::default() };
+        let settings = options.settings();
         let session = Session {
             selection: self.selection,
             choice: Choice::Model,
             libraries: Default::default(),
-            rerun: Rerun::new(&["cuspec", "check"], &Hardware::default(), &settings),
+            rerun: Rerun::new(&["cuspec", "check"], &options.hardware, &settings),
             settings,
             ending: self.ending,
             every_page_size: true,

@@ -12,6 +12,18 @@ use crate::run::{Choice, Settings, Shard};
 use crate::spec::words::{Keyword, VerdictKind};
 
 #[derive(Args, Clone, Default)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub sharding: Sharding,
+    #[command(flatten)]
+    pub hardware: Hardware,
+    #[command(flatten)]
+    pub hunting: Hunting,
+    #[command(flatten)]
+    pub strictness: Strictness,
+}
+
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Backend")]
 pub struct Hardware {
     /// Where to run; auto takes the model only on a machine with no NVIDIA GPU and no NVIDIA driver [default: auto]
@@ -90,19 +102,22 @@ impl Hardware {
     }
 }
 
-/// Draws the seeds that were not given.
-pub fn settings(hunting: &Hunting, strictness: &Strictness, sharding: &Sharding) -> Settings {
-    let seed = |given: Option<u64>| given.unwrap_or_else(|| fastrand::u32(..).into());
-    Settings {
-        repeat: hunting.repeat.unwrap_or(1),
-        shuffle: hunting.shuffle.map(seed),
-        perturb: hunting.perturb.map(seed),
-        allow_races: hunting.allow_races,
-        isolate: hunting.isolate,
-        no_xfail: strictness.no_xfail,
-        deny: DENIABLE.iter().copied().filter(|kind| strictness.deny.contains(kind)).collect(),
-        shard: sharding.shard,
-        ..Settings::default()
+impl RunOptions {
+    /// Draws the seeds that were not given.
+    pub fn settings(&self) -> Settings {
+        let Self { sharding, hunting, strictness, .. } = self;
+        let seed = |given: Option<u64>| given.unwrap_or_else(|| fastrand::u32(..).into());
+        Settings {
+            repeat: hunting.repeat.unwrap_or(1),
+            shuffle: hunting.shuffle.map(seed),
+            perturb: hunting.perturb.map(seed),
+            allow_races: hunting.allow_races,
+            isolate: hunting.isolate,
+            no_xfail: strictness.no_xfail,
+            deny: DENIABLE.iter().copied().filter(|kind| strictness.deny.contains(kind)).collect(),
+            shard: sharding.shard,
+            ..Settings::default()
+        }
     }
 }
 

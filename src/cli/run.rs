@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
-use super::options::{Hardware, Hunting, Rerun, Sharding, Strictness, settings};
+use super::options::{Rerun, RunOptions};
 use super::selection::Selection;
 use super::session::{Ending, Session};
 
@@ -16,25 +16,19 @@ pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    sharding: Sharding,
-    #[command(flatten)]
-    hardware: Hardware,
-    #[command(flatten)]
-    hunting: Hunting,
-    #[command(flatten)]
-    strictness: Strictness,
+    options: RunOptions,
     #[command(flatten)]
     ending: Ending,
 }
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Error> {
-        let settings = settings(&self.hunting, &self.strictness, &self.sharding);
+        let settings = self.options.settings();
         let session = Session {
             selection: self.selection,
-            choice: self.hardware.choice(),
-            libraries: self.hardware.libraries(),
-            rerun: Rerun::new(&["cuspec"], &self.hardware, &settings),
+            choice: self.options.hardware.choice(),
+            libraries: self.options.hardware.libraries(),
+            rerun: Rerun::new(&["cuspec"], &self.options.hardware, &settings),
             settings,
             ending: self.ending,
             every_page_size: false,
