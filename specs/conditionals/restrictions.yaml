@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=../cuspec.schema.json
 about: What a graph with conditional nodes may not do.
-source: CUDA Programming Guide, Conditional Graph Nodes
 x-sum: &sum
   alloc: {name: sum, kind: device, size: 256, fill: 0}
 x-branch: &branch
@@ -33,7 +32,7 @@ cases:
 
   - name: one-executable-at-a-time
     about: A second instantiation is refused until the first executable is destroyed.
-    source: CUDA Driver API, cuGraphAddNode
+    source: CUDA Driver API, CU_GRAPH_NODE_TYPE_CONDITIONAL
     steps:
       - *setup
       - instantiate: {name: first, graph: g}
@@ -44,13 +43,14 @@ cases:
 
   - name: handle-serves-one-node
     about: A second conditional node with the same handle is refused.
+    source: CUDA Programming Guide, Conditional Graph Nodes
     steps:
       - *sum
       - {graph: {name: g, conditions: {go: 1}, nodes: [*branch, *branch]}, error: invalid_value}
 
   - name: handle-needs-a-node
     about: A graph with a handle that no conditional node uses cannot be instantiated.
-    source: CUDA Runtime API, cudaGraphConditionalHandleCreate
+    tags: [observed]
     steps:
       - *sum
       - graph: {name: g, conditions: {go: 1, unused: 0}, nodes: [*branch]}

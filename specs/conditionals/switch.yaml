@@ -82,4 +82,5 @@ cases:
   - name: no-branches-is-refused
     about: A switch needs at least one branch.
     steps:
-      - {graph: {name: g, conditions: {pick: 0}, nodes: [{switch: {condition: pick, branches: []}}]}, error: invalid_value}
+      - graph: {name: g, conditions: {pick: 0}, nodes: [{switch: {condition: pick, branches: []}}]}
+        error: invalid_value

@@ -51,7 +51,13 @@ cases:
           name: g
           nodes:
             - copy_2d:
-                {from: src, from_pitch: pitch, from_origin: [column, 2], to: dst, to_pitch: 3, to_origin: [1, 1], extent: [2, 2]}
+                from: src
+                from_pitch: pitch
+                from_origin: [column, 2]
+                to: dst
+                to_pitch: 3
+                to_origin: [1, 1]
+                extent: [2, 2]
       - *run
       - expect: {buffer: dst, equals: {u8: [99, 99, 99, 99, 9, 10, 99, 13, 14]}}
     controls:
