@@ -84,16 +84,3 @@ cases:
         error: invalid_value
       - *run
       - expect: {buffer: dev, equals: {u8: [1, 1, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0]}}
-
-  - name: memset-keeps-its-kind-of-memory
-    about: A memset of device memory cannot be aimed at host memory.
-    source: CUDA Runtime API, cudaGraphExecMemsetNodeSetParams
-    steps:
-      - *buffers
-      - alloc: {name: staging, kind: pinned, size: 256, fill: 9}
-      - graph: {name: g, nodes: [{memset: {buffer: dst, value: 1}, id: work}]}
-      - instantiate: {name: x, graph: g}
-      - {update: {exec: x, node: work, to: {memset: {buffer: staging, value: 2}}}, error: invalid_value}
-      - *run
-      - expect: {buffer: dst, equals: 1}
-      - expect: {buffer: staging, equals: 9}

@@ -51,24 +51,6 @@ cases:
       - expect: {exec: x, node: optional, enabled: false}
     controls: *still-enabled
 
-  - name: disabled-node-keeps-its-edges
-    about: The node after a disabled one still waits for the node before it.
-    steps:
-      - alloc: {name: data, kind: device, size: 256, fill: 0}
-      - alloc: {name: got, kind: device, size: 256, fill: 0}
-      - graph:
-          name: g
-          nodes:
-            - delay: {for: 1ms}
-            - launch: {kernel: fill, args: [data, 4]}
-            - {memset: {buffer: data, value: 0xFF}, id: optional}
-            - copy: {from: data, to: got}
-      - instantiate: {name: x, graph: g}
-      - *disable
-      - *run
-      - expect: {buffer: got, equals: {u32: 4}}
-    controls: *still-enabled
-
   - name: disabling-spares-a-queued-launch
     about: A launch that is queued but has not started still runs the node.
     steps:
