@@ -40,6 +40,8 @@ mod virtual_memory;
 mod wait_value;
 
 pub use facts::facts;
+#[cfg(test)]
+pub use footprint::footprint;
 use machine::{Machine, State};
 
 use crate::exec::{Device, Refusal, Reply, Teardown};

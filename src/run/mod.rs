@@ -13,6 +13,8 @@ mod mutate;
 mod order;
 mod os;
 mod page_sizes;
+#[cfg(test)]
+mod planted;
 mod progress;
 mod protocol;
 mod record;

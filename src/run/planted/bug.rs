@@ -1,0 +1,176 @@
+//! What a planted bug is, and what it can see and do.
+
+use crate::plan::*;
+use crate::spec::words::MemoryKind;
+
+pub struct Bug {
+    pub name: &'static str,
+    kind: Kind,
+}
+
+enum Kind {
+    /// Nothing for a call that the bug leaves alone.
+    InCalls(fn(&Scene) -> Option<Instead>),
+    /// The instance as the driver takes it to be; nothing if it gets that right.
+    InSettings(fn(&Instance) -> Option<Instance>),
+}
+
+/// What the driver does in place of a step's call.
+pub enum Instead {
+    /// These calls, on the step's thread. With none, it just reports success.
+    Calls(Vec<Call>),
+    Answer(Answer),
+    OnMainThread,
+}
+
+pub const fn bug(name: &'static str, fault: fn(&Scene) -> Option<Instead>) -> Bug {
+    Bug { name, kind: Kind::InCalls(fault) }
+}
+
+pub const fn misreading(name: &'static str, fault: fn(&Instance) -> Option<Instance>) -> Bug {
+    Bug { name, kind: Kind::InSettings(fault) }
+}
+
+impl Bug {
+    /// A step that expects an error is left alone: its arguments are safe only as long as CUDA refuses them.
+    pub fn instead_of(&self, instance: &Instance, step: &Step) -> Option<Instead> {
+        match self.kind {
+            Kind::InCalls(fault) if step.errors.is_empty() => fault(&Scene { instance, step, call: &step.call }),
+            _ => None,
+        }
+    }
+
+    pub fn misread(&self, instance: &Instance) -> Option<Instance> {
+        if let Kind::InSettings(fault) = self.kind { fault(instance) } else { None }
+    }
+
+    pub fn alters(&self, instance: &Instance) -> bool {
+        self.misread(instance).is_some() || instance.steps.iter().any(|step| self.instead_of(instance, step).is_some())
+    }
+}
+
+pub fn skip() -> Option<Instead> {
+    calls([])
+}
+
+pub fn calls(calls: impl Into<Vec<Call>>) -> Option<Instead> {
+    Some(Instead::Calls(calls.into()))
+}
+
+pub fn answer(answer: Answer) -> Option<Instead> {
+    Some(Instead::Answer(answer))
+}
+
+pub fn on(stream: StreamId, work: Work) -> Call {
+    Call::Enqueue { work, stream, node: None }
+}
+
+/// Makes a change, and says so.
+pub fn change<T: PartialEq>(place: &mut T, to: T) -> bool {
+    let differs = *place != to;
+    *place = to;
+    differs
+}
+
+/// One step, among the others of its instance.
+pub struct Scene<'a> {
+    pub instance: &'a Instance,
+    pub step: &'a Step,
+    pub call: &'a Call,
+}
+
+impl<'a> Scene<'a> {
+    /// The calls that have succeeded, the latest first.
+    pub fn past(&self) -> impl Iterator<Item = &'a Call> + use<'a> {
+        let earlier = self.instance.steps[..self.step.index].iter().rev();
+        earlier.filter(|step| step.errors.is_empty()).map(|step| &step.call)
+    }
+
+    pub fn next(&self) -> Option<&'a Call> {
+        self.instance.steps.get(self.step.index + 1).filter(|step| step.errors.is_empty()).map(|step| &step.call)
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        let begun = self.past().filter(|call| matches!(call, Call::BeginCapture { .. })).count();
+        begun > self.past().filter(|call| matches!(call, Call::EndCapture { .. })).count()
+    }
+
+    pub fn kind(&self, region: Region) -> MemoryKind {
+        self.instance.buffer(region.buffer).kind
+    }
+
+    /// A non-blocking stream that only bugs use.
+    pub fn spare_stream(&self) -> StreamId {
+        StreamId(self.instance.names.streams.len())
+    }
+
+    /// An event that only bugs use.
+    pub fn spare_event(&self) -> EventId {
+        EventId(self.instance.names.events.len())
+    }
+
+    /// Makes one stream wait for what another holds now.
+    pub fn link(&self, from: StreamId, to: StreamId) -> [Call; 2] {
+        let (event, external) = (self.spare_event(), false);
+        [on(from, Work::Record { event, external }), on(to, Work::Wait { event, external })]
+    }
+
+    /// The work that this step puts in a stream, if `is_hit` picks it and no capture is open.
+    pub fn queued(&self, is_hit: impl Fn(&Work) -> bool) -> Option<(&'a Work, StreamId)> {
+        match self.call {
+            Call::Enqueue { work, stream, .. } if is_hit(work) && !self.is_capturing() => Some((work, *stream)),
+            _ => None,
+        }
+    }
+
+    /// The work does not wait for earlier work in its stream; later work still waits for it.
+    pub fn overtakes(&self, is_hit: impl Fn(&Work) -> bool) -> Option<Instead> {
+        let (work, stream) = self.queued(is_hit)?;
+        let [record, wait] = self.link(self.spare_stream(), stream);
+        calls([on(self.spare_stream(), work.clone()), record, wait])
+    }
+
+    /// The work waits for earlier work in its stream; later work does not wait for it.
+    pub fn is_overtaken(&self, is_hit: impl Fn(&Work) -> bool) -> Option<Instead> {
+        let (work, stream) = self.queued(is_hit)?;
+        let [record, wait] = self.link(stream, self.spare_stream());
+        calls([record, wait, on(self.spare_stream(), work.clone())])
+    }
+
+    /// Answers as the step wants, so that a setting that is ignored cannot be caught by merely reading it back.
+    pub fn covers_up(&self) -> Option<Instead> {
+        match self.call {
+            Call::Expect { want: Some(Want::Exactly(wanted)), .. } => answer(wanted.clone()),
+            Call::Expect { want: Some(Want::Between { least, .. }), .. } => answer(Answer::Number(*least)),
+            _ => None,
+        }
+    }
+
+    /// The call as `edit` leaves it, which says whether it changed anything.
+    pub fn edit(&self, edit: impl FnOnce(&mut Call) -> bool) -> Option<Instead> {
+        let mut call = self.call.clone();
+        edit(&mut call).then(|| Instead::Calls(vec![call]))
+    }
+
+    /// Likewise for the work of a synchronous or an asynchronous call.
+    pub fn edit_work(&self, edit: impl FnOnce(&mut Work) -> bool) -> Option<Instead> {
+        let (Call::Blocking(_) | Call::Enqueue { .. }) = self.call else { return None };
+        self.edit(|call| if let Call::Blocking(work) | Call::Enqueue { work, .. } = call { edit(work) } else { false })
+    }
+
+    /// Likewise for each node of a new graph, in bodies too.
+    pub fn edit_nodes(&self, edit: impl Fn(&mut Node) -> bool) -> Option<Instead> {
+        fn walk(nodes: &mut [Node], edit: &dyn Fn(&mut Node) -> bool) -> bool {
+            let mut changed = false;
+            for node in nodes {
+                changed |= edit(node);
+                if let Work::Conditional { bodies, .. } = &mut node.work {
+                    bodies.iter_mut().for_each(|body| changed |= walk(body, edit));
+                }
+            }
+            changed
+        }
+        let Call::CreateGraph { .. } = self.call else { return None };
+        self.edit(|call| if let Call::CreateGraph { nodes, .. } = call { walk(nodes, &edit) } else { false })
+    }
+}

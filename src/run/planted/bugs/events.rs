@@ -1,0 +1,75 @@
+//! Records, waits, queries and timing.
+
+use super::*;
+
+pub const BUGS: &[Bug] = &[
+    bug("a wait is ignored", |at| waited_for(at).and(skip())),
+    bug("a wait for an untimed event is ignored", |at| {
+        let waited = waited_for(at)?;
+        at.past().find(|call| matches!(call, Call::CreateEvent { event, timing: false, .. } if *event == waited))?;
+        skip()
+    }),
+    bug("a wait replaces the wait just before it", |at| {
+        let (_, waiter) = at.queued(|work| matches!(work, Work::Wait { .. }))?;
+        match at.next()? {
+            Call::Enqueue { work: Work::Wait { .. }, stream, .. } if *stream == waiter => skip(),
+            _ => None,
+        }
+    }),
+    bug("only the first wait for a record holds", |at| {
+        let waited = waited_for(at)?;
+        let mut since_record = at.past().take_while(|call| !records(call, waited));
+        since_record
+            .find(|call| matches!(call, Call::Enqueue { work: Work::Wait { event, .. }, .. } if *event == waited))
+            .and(skip())
+    }),
+    bug("a wait blocks the host", |at| calls([Call::Sync(SyncTarget::Event(waited_for(at)?))])),
+    bug("a record overtakes earlier work", |at| at.overtakes(|work| matches!(work, Work::Record { .. }))),
+    bug("an event keeps its first record", |at| match at.queued(|work| matches!(work, Work::Record { .. }))? {
+        (&Work::Record { event, .. }, _) if !captures(at.instance) => {
+            at.past().find(|call| records(call, event)).and(skip())
+        }
+        _ => None,
+    }),
+    bug("an event sync returns early", |at| match at.call {
+        Call::Sync(SyncTarget::Event(_)) => skip(),
+        _ => None,
+    }),
+    bug("an event sync waits for the work after the record too", |at| {
+        let Call::Sync(SyncTarget::Event(event)) = *at.call else { return None };
+        match *at.past().find(|call| records(call, event))? {
+            Call::Enqueue { stream, .. } if !at.past().any(|call| matches!(call, Call::Destroy(_))) => {
+                calls([at.call.clone(), Call::Sync(SyncTarget::Stream(stream))])
+            }
+            _ => None,
+        }
+    }),
+    bug("an event query always says done", |at| match at.call {
+        Call::Poll(SyncTarget::Event(_)) => skip(),
+        Call::Expect { query: Query::EventDone(_), .. } => answer(Answer::Flag(true)),
+        _ => None,
+    }),
+    bug("the flag that turns timing off is ignored", |at| match *at.call {
+        Call::CreateEvent { event, timing: false, blocking_sync, interprocess: false } => {
+            calls([Call::CreateEvent { event, timing: true, blocking_sync, interprocess: false }])
+        }
+        _ => None,
+    }),
+    bug("elapsed time has the wrong sign", |at| match *at.call {
+        Call::Expect { query: Query::Elapsed { start, end }, ref want } => {
+            calls([Call::Expect { query: Query::Elapsed { start: end, end: start }, want: want.clone() }])
+        }
+        _ => None,
+    }),
+];
+
+fn waited_for(at: &Scene) -> Option<EventId> {
+    match at.queued(|work| matches!(work, Work::Wait { .. }))? {
+        (&Work::Wait { event, .. }, _) => Some(event),
+        _ => None,
+    }
+}
+
+fn records(call: &Call, recorded: EventId) -> bool {
+    matches!(call, Call::Enqueue { work: Work::Record { event, .. }, .. } if *event == recorded)
+}
