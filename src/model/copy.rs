@@ -4,7 +4,7 @@ use super::fault::{Checked, Fault, require, valid_if};
 use super::footprint::{Area, range_of, transfers};
 use super::machine::Machine;
 use super::ordering::{Site, SourceRead};
-use crate::plan::{BufferId, Extent, Memset, Route, StreamId, Surface, Work};
+use crate::plan::{BoxCopy, BufferId, Memset, Region, Route, StreamId, Surface, Work};
 use crate::spec::ErrorCode;
 use crate::spec::words::PointerKind::{Device, Managed, Pageable, Pinned};
 use crate::spec::words::{Api, MemoryKind, PointerKind};
@@ -29,8 +29,8 @@ impl Machine<'_> {
     pub fn check_copy(&self, work: &Work) -> Checked {
         match work {
             Work::CopyBox(copy) if copy.extent.volume() > 0 => {
-                self.check_layout(&copy.from, copy.extent)?;
-                self.check_layout(&copy.to, copy.extent)?;
+                self.check_layout(&copy.from, copy)?;
+                self.check_layout(&copy.to, copy)?;
             }
             Work::CopyBatch(copies) => {
                 valid_if(!copies.is_empty())?;
@@ -43,28 +43,40 @@ impl Machine<'_> {
         require(!is_peer(work) || self.directions(work).all(on_device), Fault::unknown("a peer copy of host memory"))
     }
 
-    fn check_layout(&self, surface: &Surface, extent: Extent) -> Checked {
+    fn check_layout(&self, surface: &Surface, copy: &BoxCopy) -> Checked {
         if self.kind(surface.region) == MemoryKind::Array {
             return Ok(());
         }
-        let is_runtime = self.instance.api == Api::Runtime;
+        let (extent, is_runtime) = (copy.extent, self.instance.api == Api::Runtime);
+        let too_small = if is_runtime { ErrorCode::INVALID_PITCH_VALUE } else { ErrorCode::INVALID_VALUE };
         if surface.pitch < extent.bytes {
             require(extent.rows > 1 || extent.slices > 1, Fault::unknown("a single row wider than its pitch"))?;
-            return Err(if is_runtime { ErrorCode::INVALID_PITCH_VALUE } else { ErrorCode::INVALID_VALUE }.into());
+            return Err(too_small.into());
         }
-        let rows_fit = extent.slices == 1 || surface.rows >= extent.rows;
-        require(rows_fit || !is_runtime, Fault::one_of(&[ErrorCode::INVALID_VALUE, ErrorCode::INVALID_PITCH_VALUE]))?;
-        valid_if(rows_fit)
+        require(extent.slices == 1 || surface.rows >= extent.rows, too_small)?;
+        // The runtime's 2D calls take an address, and so never see an origin.
+        let sees_origin = copy.three_d || !is_runtime;
+        valid_if(!sees_origin || surface.pitch >= surface.origin.bytes + extent.bytes)?;
+        valid_if(extent.slices == 1 || surface.rows >= surface.origin.rows + extent.rows)
     }
 
-    /// Memory must be mapped, and lie inside one registration or outside them all.
+    /// Memory must be mapped, and must not run out of a registration that it starts in.
     fn check_operand(&self, area: Area) -> Checked {
         let (range, allocation) = (range_of(area.hull()), self.allocation(area.buffer));
         if range.is_empty() {
             return Ok(());
         }
         valid_if(area.buffer != BufferId::NULL && allocation.is_mapped(range.clone()))?;
-        valid_if(allocation.registrations.within(range.clone()).next().is_none_or(|(part, _)| part == range))
+        valid_if(allocation.registrations.get(range.start).is_none_or(|(registered, _)| range.end <= registered.end))
+    }
+
+    /// A batch that is refused for one of its copies has already queued those before it.
+    pub fn enqueue_start_of_batch(&mut self, copies: &[(Region, Region)], stream: StreamId) {
+        let is_valid = |&&copy: &&(Region, Region)| self.check_enqueue(&Work::CopyBatch([copy].into()), stream).is_ok();
+        let count = copies.iter().take_while(is_valid).count();
+        if (1..copies.len()).contains(&count) && !self.is_capturing(stream) {
+            self.enqueue(&Work::CopyBatch(copies[..count].into()), stream, None);
+        }
     }
 
     pub fn check_memset(&self, memset: &Memset) -> Checked {
@@ -75,6 +87,9 @@ impl Machine<'_> {
         self.check_operand(area)?;
         valid_if(self.pointer_kind(area.hull()) != Pageable && self.kind(area.hull()) != MemoryKind::Array)?;
         valid_if(memset.to.region.offset.is_multiple_of(element))?;
+        // The driver API has no 3D memset, and so no slice height to check.
+        let rows_fit = memset.extent.slices == 1 || memset.to.rows >= memset.extent.rows;
+        valid_if(rows_fit || self.instance.api == Api::Driver)?;
         let is_one_row = memset.extent.rows == 1 && memset.extent.slices == 1;
         valid_if(is_one_row || (memset.to.pitch >= memset.extent.bytes && memset.to.pitch.is_multiple_of(element)))
     }

@@ -142,6 +142,9 @@ impl Machine<'_> {
         if let Call::EndCapture { stream, .. } = self.step.call {
             self.end_capture(stream);
         }
+        if let Call::Enqueue { work: Work::CopyBatch(copies), stream, .. } = &self.step.call {
+            self.enqueue_start_of_batch(copies, *stream);
+        }
         if code != ErrorCode::NOT_READY && !self.is_driver_only() {
             self.thread().last_error = code;
         }
@@ -175,7 +178,8 @@ impl Machine<'_> {
             Call::Configure { pool, attribute, value } => Pools::check_configure(pool, attribute, value),
             Call::CreatePhysical { size, .. } => self.check_create_physical(size),
             Call::Map { region, physical, offset } => self.check_map(region, physical, offset),
-            Call::SetAccess { region, .. } | Call::Unmap(region) => self.check_whole_mappings(region),
+            Call::SetAccess { region, .. } => self.check_set_access(region),
+            Call::Unmap(region) => self.check_whole_mappings(region),
             Call::CreateGraph { ref nodes, .. } => self.check_create_graph(nodes),
             Call::CloneGraph { of, .. } => self.check_copyable(of),
             Call::Instantiate { graph, .. } => self.check_instantiate(graph),

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::fault::{Checked, Fault, require, valid_if};
+use super::fault::{Checked, require, valid_if};
 use super::footprint::{Usage, range_of};
 use super::machine::Machine;
 use crate::plan::{PhysicalId, Region};
+use crate::spec::ErrorCode;
 use crate::spec::words::Protection;
 
 #[derive(Clone, Default)]
@@ -60,8 +61,7 @@ impl Machine<'_> {
         valid_if(self.allocation(region.buffer).mappings.is_some() && region.size > 0)?;
         valid_if([region.offset, region.size, offset].into_iter().all(|bytes| self.is_granular(bytes)))?;
         valid_if(self.mappings(region).next().is_none())?;
-        require(offset.saturating_add(region.size) <= size, Fault::refused())?;
-        require(region.size == size, Fault::unknown("a mapping of part of an allocation"))
+        require(offset == 0 && region.size == size, ErrorCode::NOT_SUPPORTED)
     }
 
     pub fn map(&mut self, region: Region, physical: PhysicalId, offset: u64) {
@@ -73,12 +73,16 @@ impl Machine<'_> {
         }
     }
 
+    /// The region may have gaps, but must not cut a mapping.
     pub fn check_whole_mappings(&self, region: Region) -> Checked {
         let is_inside = |mapping: &Mapping| region.offset <= mapping.range.start && mapping.range.end <= region.end();
-        let mappings = self.allocation(region.buffer).mappings.as_ref();
-        valid_if(region.size > 0 && mappings.is_some())?;
-        require(self.mappings(region).next().is_some(), Fault::unknown("addresses that are not mapped"))?;
-        valid_if(mappings.is_some_and(|mappings| mappings.all(range_of(region), is_inside)))
+        valid_if(region.size > 0 && self.allocation(region.buffer).mappings.is_some())?;
+        valid_if(self.mappings(region).all(|(_, mapping)| is_inside(mapping)))
+    }
+
+    pub fn check_set_access(&self, region: Region) -> Checked {
+        self.check_whole_mappings(region)?;
+        valid_if(self.allocation(region.buffer).is_mapped(range_of(region)))
     }
 
     pub fn set_access(&mut self, region: Region, protection: Protection) {
