@@ -49,3 +49,14 @@ cases:
       - alloc: {name: memory, kind: "{{ kind }}", size: 256}
       - expect: {pointer: memory, flags: mapped}
         error: invalid_value
+
+  - name: registered-memory-has-no-allocation-flags
+    about: The flags query fails for any address that a pinned allocation did not return.
+    source: CUDA Runtime API, cudaHostGetFlags
+    xfail: {type: cuda_error, error: none, at: ask, reason: The query succeeds for registered memory too.}
+    steps:
+      - alloc: {name: mine, kind: pageable, size: page_size}
+      - register: mine
+      - expect: {pointer: mine, flags: mapped}
+        id: ask
+        error: invalid_value

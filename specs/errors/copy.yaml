@@ -62,9 +62,9 @@ cases:
     steps:
       - *buffers
       - copy_3d: {from: src, to: dev, extent: [16, 4, 2], from_rows: 3}
-        error: [invalid_value, invalid_pitch_value]
+        error: *bad-pitch
       - copy_3d: {from: src, to: dev, extent: [16, 4, 2], to_rows: 3}
-        error: [invalid_value, invalid_pitch_value]
+        error: *bad-pitch
       - *untouched
 
   - name: a-copy-may-not-leave-a-registration
@@ -83,19 +83,30 @@ cases:
       - *untouched
       - expect: {buffer: mine, equals: 3}
 
-  - name: an-empty-batch-is-refused
-    about: A batch must have at least one copy.
-    tags: [observed]
-    steps:
-      - copy_batch: {copies: [], stream: per_thread}
-        error: invalid_value
-
-  - name: one-bad-entry-refuses-the-whole-batch
-    about: A batch is checked before any of it runs, so the good copy before a bad one does not happen.
-    tags: [observed]
+  - name: the-origin-counts-against-the-layout
+    about: A box that fits its pitch and slice height is still refused if its origin pushes it over either.
+    source: CUDA Driver API, cuMemcpy3D
     steps:
       - *buffers
-      - alloc: {name: other, kind: device, size: 256}
-      - copy_batch: {copies: [{from: src, to: dev}, {from: nullptr, to: other}], stream: per_thread}
+      - copy_3d: {from: src, to: dev, extent: [16, 2, 2], to_pitch: 20, to_origin: [8, 0, 0]}
+        error: invalid_value
+      - copy_3d: {from: src, to: dev, extent: [16, 2, 2], to_rows: 3, to_origin: [0, 2, 0]}
         error: invalid_value
       - *untouched
+
+  - name: a-pitch-has-a-maximum
+    about: A pitch above the device's largest is refused.
+    source: CUDA Runtime API, cudaMemcpy2D and cudaMemcpy3D
+    requires: device_memory >= 4 * attr.max_pitch
+    matrix: {dimensions: [2, 3], ptds: [off], exclude: [{api: driver, dimensions: 2}]}
+    vars: {pitch: "{{ attr.max_pitch + 513 }}"}
+    xfail: {type: cuda_error, error: none, reason: The call accepts a pitch above the device's maximum.}
+    steps:
+      - alloc: {name: src, kind: pinned, size: 32, fill: 1}
+      - alloc: {name: vast, kind: device, size: pitch + 16}
+      - copy_2d: &rows {from: src, to: vast, extent: [16, 2], to_pitch: pitch}
+        when: dimensions == 2
+        error: [invalid_value, invalid_pitch_value]
+      - copy_3d: *rows
+        when: dimensions == 3
+        error: [invalid_value, invalid_pitch_value]

@@ -61,3 +61,13 @@ cases:
       - memset: {buffer: dev, value: {u32: 1}, extent: [8, 4], pitch: 18}
         error: invalid_value
       - *untouched
+
+  - name: a-box-may-not-be-taller-than-a-slice
+    about: A 3D memset whose slices would run into one another is refused.
+    tags: [observed]
+    matrix: {api: [runtime]}
+    steps:
+      - *buffers
+      - memset: {buffer: dev, value: 1, extent: [8, 4, 2], rows: 3}
+        error: invalid_value
+      - *untouched

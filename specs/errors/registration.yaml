@@ -21,7 +21,7 @@ cases:
         error: host_memory_not_registered
 
   - name: a-partial-overlap-registers-nothing
-    about: A range that shares a page with a registration is refused whole, and its other pages stay free.
+    about: A range that overlaps a registration is refused whole, and its other pages stay free.
     steps:
       - *pages
       - register: front
