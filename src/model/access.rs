@@ -44,19 +44,29 @@ impl Machine<'_> {
         let is_there = self.check_alive(&access, start) && self.check_reachable(&access, engine);
 
         let (clocks, memory) = (&self.state.order.clocks, &mut self.state.memory);
-        let is_same_copy = |earlier: &Access| engine == Engine::Copy && earlier.epoch == access.epoch;
-        let is_ordered = |earlier: &Access| clocks.orders(earlier.epoch, start) && !is_same_copy(earlier);
+        let is_same_copy = |earlier| engine == Engine::Copy && earlier == access.epoch;
+        let is_ordered = |earlier| clocks.orders(earlier, start) && !is_same_copy(earlier);
         let mut rival = None;
         stretches(&memory.buffers, area, |stretch| {
             let store = &mut memory.stores[stretch.store];
             if matches!(usage, Usage::Read | Usage::Write | Usage::Discard) {
-                let found =
-                    store.reads_and_writes.add(stretch.range.clone(), &access, usage != Usage::Read, is_ordered);
+                let found = store.reads_and_writes.add(
+                    stretch.range.clone(),
+                    &access,
+                    usage != Usage::Read,
+                    clocks,
+                    is_ordered,
+                );
                 rival = rival.take().or(found);
             }
             if matches!(usage, Usage::Prefetch | Usage::Discard) {
-                let found =
-                    store.prefetches_and_discards.add(stretch.range, &access, usage == Usage::Discard, is_ordered);
+                let found = store.prefetches_and_discards.add(
+                    stretch.range,
+                    &access,
+                    usage == Usage::Discard,
+                    clocks,
+                    is_ordered,
+                );
                 rival = rival.take().or(found);
             }
         });

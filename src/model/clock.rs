@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The end of one piece of work. Ticks start at 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,14 +28,36 @@ pub struct Stamp {
 const SHORT: usize = 32;
 
 /// At most one for each lane, sorted by lane.
-#[derive(Clone, Debug)]
-struct Epochs(Option<Arc<[Epoch]>>);
+#[derive(Clone, Debug, Default)]
+struct Epochs(Option<Arc<List>>);
+
+#[derive(Debug)]
+struct List {
+    epochs: Vec<Epoch>,
+    /// How many of the first ones are known to have no lane to carry on.
+    closed: AtomicUsize,
+}
 
 impl Epochs {
     const NONE: Self = Self(None);
 
+    fn new(epochs: Vec<Epoch>) -> Self {
+        Self(Some(Arc::new(List { epochs, closed: AtomicUsize::new(0) })))
+    }
+
     fn as_slice(&self) -> &[Epoch] {
-        self.0.as_deref().unwrap_or_default()
+        self.0.as_ref().map_or(&[], |list| &list.epochs)
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
+    /// An epoch that is closed never opens again, so no search needs to pass it twice.
+    fn find(&self, is_open: impl Fn(&Epoch) -> bool) -> Option<Epoch> {
+        let List { epochs, closed } = self.0.as_deref()?;
+        let count = epochs[closed.load(Relaxed)..].iter().take_while(|epoch| !is_open(epoch)).count();
+        epochs.get(closed.fetch_add(count, Relaxed) + count).copied()
     }
 
     fn include(&self, epoch: Epoch) -> bool {
@@ -47,8 +70,10 @@ impl Stamp {
     /// What the host does itself: after all that it has waited for, and before all that starts later.
     pub const HOST: Self = Self { epoch: Epoch { lane: 0, tick: 0 }, long: Epochs::NONE, short: Epochs::NONE };
 
-    fn epochs(&self) -> impl Iterator<Item = Epoch> {
-        [&self.epoch].into_iter().chain(self.short.as_slice()).chain(self.long.as_slice()).copied()
+    /// Leaves out its long list if that is one of `known`.
+    fn epochs_beyond(&self, known: &[&Epochs]) -> impl Iterator<Item = Epoch> + use<'_> {
+        let long = if known.iter().any(|known| self.long.is_same(known)) { &[] } else { self.long.as_slice() };
+        [&self.epoch].into_iter().chain(self.short.as_slice()).chain(long).copied()
     }
 
     fn includes(&self, epoch: Epoch) -> bool {
@@ -69,6 +94,8 @@ pub struct Clocks {
     lanes: Vec<Lane>,
     /// Lanes that the host has waited for to their end, which any work can carry on.
     finished: Vec<u32>,
+    /// The last long list that the host has waited for.
+    last_waited_for: Epochs,
 }
 
 impl Clocks {
@@ -88,28 +115,35 @@ impl Clocks {
         let Some(first) = pending.next() else {
             return Stamp { epoch: self.advance(None), ..Stamp::HOST };
         };
-        let mut epochs: Vec<Epoch> = pending.filter(|s| !first.includes(s.epoch)).flat_map(Stamp::epochs).collect();
+        let (mut epochs, mut previous) = (vec![], first);
+        for stamp in pending.filter(|stamp| !first.includes(stamp.epoch)) {
+            epochs.extend(stamp.epochs_beyond(&[&first.long, &previous.long]));
+            previous = stamp;
+        }
         let is_open = |epoch: &Epoch| self.is_latest(*epoch) && !self.is_past(*epoch);
-        let lane = first.epochs().chain(epochs.iter().copied()).find(is_open).map(|epoch| epoch.lane);
+        let open = first.epochs_beyond(&[&first.long]).find(is_open).or_else(|| first.long.find(is_open));
+        let lane = open.or_else(|| epochs.iter().copied().find(is_open)).map(|epoch| epoch.lane);
         if epochs.is_empty() && lane == Some(first.epoch.lane) {
             return Stamp { epoch: self.advance(lane), ..first.clone() };
         }
         epochs.retain(|&epoch| !first.long.include(epoch));
         epochs.extend(first.short.as_slice().iter().chain([&first.epoch]));
         let (long, short) = if epochs.len() <= SHORT {
-            (first.long.clone(), self.latest_pending(epochs))
+            (first.long.clone(), Epochs::new(self.latest_pending(epochs)))
         } else {
             epochs.extend(first.long.as_slice());
-            (self.latest_pending(epochs), Epochs::NONE)
+            (Epochs::new(self.latest_pending(epochs)), Epochs::NONE)
         };
         Stamp { epoch: self.advance(lane), long, short }
     }
 
-    fn latest_pending(&self, mut epochs: Vec<Epoch>) -> Epochs {
+    /// The latest on each lane, if the host has not waited for it.
+    pub fn latest_pending(&self, mut epochs: Vec<Epoch>) -> Vec<Epoch> {
         epochs.retain(|&epoch| !self.is_past(epoch));
         epochs.sort_by_key(|epoch| (epoch.lane, Reverse(epoch.tick)));
         epochs.dedup_by_key(|epoch| epoch.lane);
-        Epochs(Some(epochs.into()))
+        epochs.shrink_to_fit();
+        epochs
     }
 
     /// The host waits for this work.
@@ -117,7 +151,8 @@ impl Clocks {
         if self.is_past(stamp.epoch) {
             return;
         }
-        for epoch in stamp.epochs() {
+        let known = std::mem::replace(&mut self.last_waited_for, stamp.long.clone());
+        for epoch in stamp.epochs_beyond(&[&known]) {
             if !self.is_past(epoch) {
                 self.lanes[epoch.lane as usize].waited_for = epoch.tick;
                 if self.is_latest(epoch) {

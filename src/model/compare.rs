@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::bytes::{Bytes, Unknown};
+use super::bytes::Bytes;
+use super::pattern::Unknown;
 use crate::exec::Comparison;
 use crate::plan::Difference;
 use crate::spec::units::{GIB, KIB};
@@ -32,9 +33,14 @@ pub fn compare(
     let mut comparison = Comparison::new(element, tolerance);
     let (mut at, mut spelled_out, mut wrong_in_repeats) = (0, 0, 0);
     let size = actual.size();
-    while let Some(((left, found), (right, wanted))) = actual.within(at..size).zip(expected.within(at..size)).next() {
-        let (found, wanted) = (found.as_ref().map_err(|&why| why)?, wanted.as_ref().map_err(|&why| why)?);
-        let shared = (left.end.min(right.end) - at) / element.size() * element.size();
+    while at < size {
+        if let same @ 1.. = actual.shared_from(expected, at) / element.size() * element.size() {
+            at += same;
+            continue;
+        }
+        let ((left, found), (right, wanted)) = (actual.run_from(at), expected.run_from(at));
+        let (found, wanted) = (found?, wanted?);
+        let shared = left.min(right) / element.size() * element.size();
         at += if shared > 0 && found == wanted {
             shared
         } else if shared >= PERIOD && found.is_uniform() && wanted.is_uniform() {

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::bytes::{Bytes, Unknown};
+use super::bytes::Bytes;
 use super::clock::Stamp;
 use super::footprint::Usage;
 use super::graph::{Graph, Operation};
 use super::history::Access;
 use super::machine::Machine;
 use super::ordering::Site;
+use super::pattern::Unknown;
 use super::schedule::Actor;
 use crate::exec::HazardKind;
 use crate::plan::{BufferId, ConditionId, Conditional, Instance, Region, Work};

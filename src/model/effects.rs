@@ -1,9 +1,10 @@
 //! What work does when it runs.
 
 use super::access::Engine;
-use super::bytes::{Bytes, Unknown};
+use super::bytes::Bytes;
 use super::footprint::{Area, Usage, footprint, transfers};
 use super::machine::Machine;
+use super::pattern::Unknown;
 use super::schedule::Actor;
 use crate::plan::{Argument, Data, Launch, Region, Work};
 use crate::spec::words::ElementType;

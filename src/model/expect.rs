@@ -1,11 +1,12 @@
 //! Answers to expectations.
 
 use super::access::Engine;
-use super::bytes::{Bytes, Unknown};
+use super::bytes::Bytes;
 use super::compare::compare;
 use super::fault::{Checked, valid_if};
 use super::footprint::Usage;
 use super::machine::Machine;
+use super::pattern::Unknown;
 use super::pool::Pools;
 use super::schedule::Actor;
 use crate::exec::Reply;
@@ -91,8 +92,7 @@ impl Machine<'_> {
             return None;
         }
         let bytes = self.state.memory.load(region.into());
-        let undefined = bytes.unknowns().find(|(_, why)| matches!(why, Unknown::Unwritten | Unknown::Discarded));
-        let Some((range, why)) = undefined else { return Some(bytes) };
+        let Some((range, why)) = bytes.first_undefined() else { return Some(bytes) };
         let part = Region { offset: region.offset + range.start, size: range.end - range.start, ..region };
         let (label, help) = match why {
             Unknown::Discarded => ("these bytes were discarded", "write them again first"),

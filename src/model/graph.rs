@@ -108,12 +108,14 @@ impl Operation {
     }
 }
 
-/// All but `nodes` also covers children and bodies.
+/// All but `nodes` and `positions` also covers children and bodies.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     pub nodes: Vec<Arc<Node>>,
     /// With their defaults.
     pub conditions: Vec<(ConditionId, u32)>,
+    /// Where each id is in `nodes`.
+    pub positions: BTreeMap<NodeId, usize>,
     types: BTreeSet<NodeType>,
     size: u64,
     levels: u32,
@@ -122,7 +124,8 @@ pub struct Graph {
 impl Graph {
     pub fn new(nodes: Vec<Arc<Node>>, conditions: Vec<(ConditionId, u32)>) -> Self {
         let types = nodes.iter().map(|node| node.operation.node_type()).collect();
-        let mut graph = Self { nodes: vec![], conditions, types, size: nodes.len() as u64, levels: 0 };
+        let positions = nodes.iter().enumerate().rev().filter_map(|(index, node)| Some((node.id?, index))).collect();
+        let mut graph = Self { nodes: vec![], conditions, positions, types, size: nodes.len() as u64, levels: 0 };
         for inner in nodes.iter().flat_map(|node| node.operation.graphs()) {
             graph.conditions.extend(&inner.conditions);
             graph.types.extend(&inner.types);
@@ -164,7 +167,7 @@ impl Graph {
     }
 
     pub fn find(&self, id: NodeId) -> Option<&Node> {
-        let own = self.nodes.iter().find(|node| node.id == Some(id)).map(|node| &**node);
+        let own = self.positions.get(&id).map(|&index| &*self.nodes[index]);
         own.or_else(|| self.nodes.iter().flat_map(|node| node.operation.graphs()).find_map(|inner| inner.find(id)))
     }
 
@@ -210,6 +213,10 @@ impl Graphs {
 
     pub fn get(&self, id: GraphId) -> &Arc<Graph> {
         &self.graphs[id.0]
+    }
+
+    pub fn get_mut(&mut self, id: GraphId) -> &mut Arc<Graph> {
+        &mut self.graphs[id.0]
     }
 
     pub fn define(&mut self, id: GraphId, graph: Arc<Graph>) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::clock::{Epoch, Stamp};
+use super::clock::{Clocks, Epoch, Stamp};
 use super::footprint::Usage;
 use super::ordering::Site;
 use super::ranges::RangeMap;
@@ -50,11 +50,17 @@ impl Frontier {
     }
 }
 
-/// For each byte, the last exclusive access and the shared ones since.
+/// A shared access that has to look at this many exclusive ones leaves a summary of them.
+const WORTH_A_SUMMARY: usize = 8;
+
+/// For each byte, the last exclusive access and at least the shared ones since.
 #[derive(Clone, Default)]
 pub struct History {
     exclusive: RangeMap<Arc<Access>>,
-    shared: RangeMap<Frontier>,
+    /// Whatever follows all these epochs follows every exclusive access to the range.
+    summaries: RangeMap<Arc<[Epoch]>>,
+    /// By the magnitude of their ranges, so that small accesses never cut a large one into pieces.
+    shared: Vec<(u32, RangeMap<Frontier>)>,
 }
 
 impl History {
@@ -64,22 +70,64 @@ impl History {
         range: Range<u64>,
         access: &Arc<Access>,
         is_exclusive: bool,
-        is_ordered: impl Fn(&Access) -> bool,
+        clocks: &Clocks,
+        is_ordered: impl Fn(Epoch) -> bool + Copy,
     ) -> Option<Arc<Access>> {
-        let exclusive = self.exclusive.within(range.clone()).map(|(_, earlier)| earlier);
-        let shared = is_exclusive.then(|| self.shared.within(range.clone())).into_iter().flatten();
-        let mut conflicting = exclusive.chain(shared.flat_map(|(_, frontier)| frontier.iter()));
-        let rival = conflicting.find(|earlier| !is_ordered(earlier)).cloned();
-        drop(conflicting);
-        if is_exclusive {
-            self.shared.remove(range.clone());
+        let mut count = 0;
+        let mut rival = self.to_follow(range.clone(), is_ordered).find_map(|(epoch, earlier)| {
+            count += 1;
+            earlier.filter(|_| !is_ordered(epoch)).cloned()
+        });
+        let magnitude = (range.end - range.start).max(1).ilog2();
+        for (theirs, shared) in self.shared.iter_mut().filter(|_| is_exclusive) {
+            for frontier in shared.values_mut(range.clone()) {
+                frontier.forget(|earlier| clocks.is_past(earlier.epoch));
+                rival = rival.or_else(|| frontier.iter().find(|earlier| !is_ordered(earlier.epoch)).cloned());
+            }
+            // A larger one may stay: what races with it on these bytes races with this access too.
+            if *theirs <= magnitude {
+                shared.remove(range.clone());
+            }
         }
         match (access.is_immediate(), is_exclusive) {
-            (true, _) if rival.is_none() => self.exclusive.remove(range),
-            (true, _) => {}
-            (false, true) => self.exclusive.set(range, access.clone()),
-            (false, false) => self.shared.update(range, |frontier| frontier.push(access, &is_ordered)),
+            (true, _) if rival.is_some() => {}
+            (true, _) => {
+                self.summaries.remove(range.clone());
+                self.exclusive.remove(range);
+            }
+            (false, true) => {
+                self.summaries.remove(range.clone());
+                self.exclusive.set(range, access.clone());
+            }
+            (false, false) => {
+                if rival.is_none() && count >= WORTH_A_SUMMARY {
+                    let epochs = self.to_follow(range.clone(), is_ordered).map(|(epoch, _)| epoch);
+                    let latest = clocks.latest_pending(epochs.collect());
+                    let summary = if latest.len() < WORTH_A_SUMMARY { latest } else { vec![access.epoch] };
+                    self.summaries.set(range.clone(), summary.into());
+                }
+                let index = self.shared.iter().position(|(theirs, _)| *theirs == magnitude).unwrap_or_else(|| {
+                    self.shared.push((magnitude, RangeMap::default()));
+                    self.shared.len() - 1
+                });
+                self.shared[index].1.update(range, |frontier| frontier.push(access, |old| is_ordered(old.epoch)));
+            }
         }
         rival
+    }
+
+    /// The epochs of the range's exclusive accesses, each with its access; but those of a summary where that is ordered.
+    fn to_follow(
+        &self,
+        range: Range<u64>,
+        is_ordered: impl Fn(Epoch) -> bool,
+    ) -> impl Iterator<Item = (Epoch, Option<&Arc<Access>>)> {
+        let summaries = self.summaries.within(range.clone()).map(|(part, epochs)| (part, &**epochs));
+        let ordered = summaries.filter(move |(_, epochs)| epochs.iter().all(|&epoch| is_ordered(epoch)));
+        let mut at = range.start;
+        ordered.chain([(range.end..range.end, &[][..])]).flat_map(move |(part, epochs)| {
+            let before = self.exclusive.within(std::mem::replace(&mut at, part.end)..part.start);
+            before.map(|(_, access)| (access.epoch, Some(access))).chain(epochs.iter().map(|&epoch| (epoch, None)))
+        })
     }
 }

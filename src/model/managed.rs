@@ -14,7 +14,7 @@ use crate::spec::words::{Advice, Attachment, MemoryKind};
 /// By address.
 pub type Pages = RangeMap<Page>;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Page {
     last_prefetch: Option<Location>,
     preferred_location: Option<Location>,
@@ -44,7 +44,8 @@ impl Machine<'_> {
 
     fn change_pages(&mut self, region: Region, change: impl FnMut(&mut Page)) {
         let pages = self.pages(region);
-        self.state.pages.update(pages, change);
+        self.state.pages.update(pages.clone(), change);
+        self.state.pages.merge(pages);
     }
 
     pub fn check_managed(&self, region: Region, to: Option<Location>) -> Checked {

@@ -24,6 +24,7 @@ mod machine;
 mod managed;
 mod memory;
 mod ordering;
+mod pattern;
 mod placement;
 mod pool;
 mod race;

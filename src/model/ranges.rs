@@ -27,8 +27,17 @@ impl<V: Clone> RangeMap<V> {
     /// The entries that meet `range`, cut to it, in rising order.
     pub fn within(&self, range: Range<u64>) -> impl Iterator<Item = (Range<u64>, &V)> {
         let Range { start, end } = range;
-        let first = if start < end { self.get(start).map_or(start, |(entry, _)| entry.start) } else { end };
-        self.0.range(first..end).map(move |(&from, (to, value))| (from.max(start)..end.min(*to), value))
+        self.0.range(self.keys(range)).map(move |(&from, (to, value))| (from.max(start)..end.min(*to), value))
+    }
+
+    /// The values of the whole entries that meet `range`.
+    pub fn values_mut(&mut self, range: Range<u64>) -> impl Iterator<Item = &mut V> {
+        self.0.range_mut(self.keys(range)).map(|(_, (_, value))| value)
+    }
+
+    /// Where the entries that meet a range start.
+    fn keys(&self, Range { start, end }: Range<u64>) -> Range<u64> {
+        if start < end { self.get(start).map_or(start, |(entry, _)| entry.start)..end } else { end..end }
     }
 
     /// Whether every byte of `range` has a value, and one that passes the test.
@@ -73,6 +82,17 @@ impl<V: Clone> RangeMap<V> {
         }
     }
 
+    /// Joins the entries that meet `range` wherever neighbours are equal.
+    pub fn merge(&mut self, range: Range<u64>)
+    where
+        V: PartialEq,
+    {
+        let entries: Vec<_> = self.0.extract_if(self.keys(range), |_, _| true).collect();
+        for alike in entries.chunk_by(|(_, (end, value)), (start, (_, next))| end == start && value == next) {
+            self.0.insert(alike[0].0, alike[alike.len() - 1].1.clone());
+        }
+    }
+
     fn split(&mut self, at: u64) {
         if let Some((_, (end, value))) = self.0.range_mut(..at).next_back()
             && *end > at
@@ -98,6 +118,7 @@ mod tests {
             let found = map.within(range.clone()).flat_map(|(part, value)| part.map(|at| (at as usize, *value)));
             assert!(found.eq(bytes.clone().filter_map(|at| Some((at, array[at]?)))));
             assert_eq!(map.all(range.clone(), |_| true), array[bytes.clone()].iter().all(Option::is_some));
+            map.merge(0..random.u64(..=32));
             match random.u8(..3) {
                 0 => (map.set(range, value), array[bytes].fill(Some(value))),
                 1 => (map.remove(range), array[bytes].fill(None)),

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::bytes::{Bytes, Piece, Unknown, shifted};
+use super::bytes::Bytes;
 use super::footprint::Area;
 use super::history::History;
 use super::memory::{Allocation, Memory};
-use super::ranges::RangeMap;
+use super::pattern::Unknown;
 
 #[derive(Clone, Default)]
 pub struct Store {
-    /// Bytes that are absent were never written.
-    contents: RangeMap<Piece>,
+    /// Up to the last byte that was written.
+    contents: Option<Bytes>,
     pub reads_and_writes: History,
     pub prefetches_and_discards: History,
 }
@@ -41,33 +41,56 @@ pub fn stretches(buffers: &[Allocation], area: Area, mut visit: impl FnMut(Stret
     }
 }
 
+impl Store {
+    fn slice(&self, range: Range<u64>) -> Bytes {
+        let unwritten = || Bytes::unknown(Unknown::Unwritten, range.end - range.start);
+        self.contents.as_ref().map_or_else(unwritten, |contents| contents.slice(range.clone()))
+    }
+
+    /// The rows rise, and do not overlap.
+    fn replace<'a>(&mut self, rows: impl Iterator<Item = (u64, &'a Bytes)>) {
+        let (mut parts, mut at) = (vec![], 0);
+        for (start, row) in rows {
+            parts.extend((at < start).then(|| self.slice(at..start)));
+            parts.push(row.clone());
+            at = start + row.size();
+        }
+        parts.extend(self.contents.as_ref().filter(|old| at < old.size()).map(|old| old.slice(at..old.size())));
+        self.contents = Some(Bytes::concat(&parts));
+    }
+}
+
 impl Memory {
     /// The area's rows, one after another.
     pub fn load(&self, area: Area) -> Bytes {
         if area.has_too_many_rows() {
             return Bytes::unknown(Unknown::TooIntricate, area.size());
         }
-        let mut bytes = Bytes::default();
+        let unmapped = |from: u64, to: u64| (from < to).then(|| Bytes::unknown(Unknown::Unwritten, to - from));
+        let (mut parts, mut at) = (vec![], 0);
         stretches(&self.buffers, area, |Stretch { store, range, position }| {
-            for (part, piece) in self.stores[store].contents.within(range.clone()) {
-                bytes.extend_to(position + (part.start - range.start), Err(Unknown::Unwritten));
-                bytes.extend_to(position + (part.end - range.start), shifted(piece, range.start, position));
-            }
+            parts.extend(unmapped(at, position));
+            at = position.saturating_add(range.end - range.start);
+            parts.push(self.stores[store].slice(range));
         });
-        bytes.extend_to(area.size(), Err(Unknown::Unwritten));
-        bytes
+        parts.extend(unmapped(at, area.size()));
+        Bytes::concat(&parts)
     }
 
     pub fn store(&mut self, area: Area, bytes: &Bytes) {
+        let mut rows = vec![];
         stretches(&self.buffers, area, |Stretch { store, range, position }| {
-            let contents = &mut self.stores[store].contents;
-            if area.has_too_many_rows() {
-                return contents.set(range, Err(Unknown::TooIntricate));
-            }
-            for (part, piece) in bytes.within(position..position.saturating_add(range.end - range.start)) {
-                let target = range.start + (part.start - position)..range.start + (part.end - position);
-                contents.set(target, shifted(piece, position, range.start));
-            }
+            let size = range.end - range.start;
+            let row = match area.has_too_many_rows() {
+                true => Bytes::unknown(Unknown::TooIntricate, size),
+                false => bytes.slice(position..position.saturating_add(size)),
+            };
+            rows.push((store, range, row));
         });
+        for rising in
+            rows.chunk_by(|(store, range, _), (next_store, next, _)| store == next_store && range.end <= next.start)
+        {
+            self.stores[rising[0].0].replace(rising.iter().map(|(_, range, row)| (range.start, row)));
+        }
     }
 }

@@ -16,19 +16,24 @@ fn is_one_dimensional(work: &Work) -> bool {
     }
 }
 
-/// The graph with one node changed; the node may be in a body or a child.
-fn with_node(graph: &Arc<Graph>, id: NodeId, change: &impl Fn(&mut Node)) -> Arc<Graph> {
-    let own = graph.nodes.iter().position(|node| node.id == Some(id));
+/// Changes one node, which may be in a body or a child.
+fn change_node(graph: &mut Arc<Graph>, id: NodeId, change: &impl Fn(&mut Node)) {
+    let own = graph.positions.get(&id).copied();
     let holds_it = |node: &Arc<Node>| node.operation.graphs().iter().any(|inner| inner.find(id).is_some());
-    let Some(index) = own.or_else(|| graph.nodes.iter().position(holds_it)) else { return graph.clone() };
-    let mut nodes = graph.nodes.clone();
-    let node = Arc::make_mut(&mut nodes[index]);
-    if own.is_some() {
-        change(node);
-    } else {
-        node.operation = with_graphs(&node.operation, |_, inner| with_node(inner, id, change));
+    let Some(index) = own.or_else(|| graph.nodes.iter().position(holds_it)) else { return };
+    let graph = Arc::make_mut(graph);
+    let node = Arc::make_mut(&mut graph.nodes[index]);
+    let old_type = node.operation.node_type();
+    match &mut node.operation {
+        Operation::Child(inner) if own.is_none() => change_node(inner, id, change),
+        Operation::Conditional { bodies, .. } if own.is_none() => {
+            bodies.iter_mut().for_each(|body| change_node(body, id, change));
+        }
+        _ => change(node),
     }
-    Arc::new(Graph::new(nodes, graph.conditions.clone()))
+    if node.operation.node_type() != old_type || !node.operation.graphs().is_empty() {
+        *graph = Graph::new(std::mem::take(&mut graph.nodes), std::mem::take(&mut graph.conditions));
+    }
 }
 
 fn with_graphs(operation: &Operation, change: impl Fn(usize, &Arc<Graph>) -> Arc<Graph>) -> Operation {
@@ -127,8 +132,7 @@ impl Machine<'_> {
         match *update {
             Update::GraphNode { graph, node, ref to } => {
                 let new = self.operation(to);
-                let changed = with_node(self.state.graphs.get(graph), node, &|node| node.operation = new.clone());
-                self.state.graphs.define(graph, changed);
+                change_node(self.state.graphs.get_mut(graph), node, &|node| node.operation = new.clone());
             }
             Update::ExecNode { exec, node, ref to } => {
                 let new = self.operation(to);
@@ -143,7 +147,6 @@ impl Machine<'_> {
     }
 
     fn change_exec(&mut self, exec: ExecId, node: NodeId, change: impl Fn(&mut Node)) {
-        let graph = &mut self.state.graphs.exec_mut(exec).graph;
-        *graph = with_node(graph, node, &change);
+        change_node(&mut self.state.graphs.exec_mut(exec).graph, node, &change);
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::super::bytes::{Bytes, shifted};
+use super::super::bytes::Bytes;
 use super::super::compare::compare;
 use super::{check, run, spec};
 use crate::exec::Comparison;
@@ -24,15 +24,13 @@ fn random_bytes(random: &mut Rng, depth: u32) -> (Bytes, Vec<u8>) {
         data.write(0, &mut plain);
         return (Bytes::of(&data, SIZE as u64), plain);
     }
-    let (mut spliced, cut) = (Bytes::default(), random.usize(..=SIZE));
+    let (mut spliced, cut) = (vec![], random.usize(..=SIZE));
     for target in [0..cut, cut..SIZE] {
         let ((source, bytes), from) = (random_bytes(random, depth - 1), random.usize(..=SIZE - target.len()));
         plain[target.clone()].copy_from_slice(&bytes[from..][..target.len()]);
-        let (from, to) = (from as u64, target.start as u64);
-        for (part, piece) in source.within(from..from + target.len() as u64) {
-            spliced.extend_to(part.end - from + to, shifted(piece, from, to));
-        }
+        spliced.push(source.slice(from as u64..(from + target.len()) as u64));
     }
+    let spliced = Bytes::concat(&spliced);
     if random.bool() {
         return (spliced, plain);
     }
@@ -45,7 +43,7 @@ fn random_bytes(random: &mut Rng, depth: u32) -> (Bytes, Vec<u8>) {
 fn patterns_read_and_compare_as_plain_bytes_do() {
     let mut random = Rng::with_seed(7);
     for round in 0..2000 {
-        let [(left, left_plain), (right, right_plain)] = [(); 2].map(|()| random_bytes(&mut random, round % 4));
+        let [(left, left_plain), (right, right_plain)] = [(); 2].map(|()| random_bytes(&mut random, round % 6));
         let mut read = vec![0; SIZE];
         left.read(0, &mut read).unwrap();
         assert_eq!(read, left_plain);
