@@ -26,7 +26,9 @@ pub struct Loops {
     /// By [`ConditionId`]: its value, and its last use.
     conditions: Vec<(u32, Option<Arc<Access>>)>,
     nodes_run: u64,
-    /// The buffers that `count_down` has used.
+    /// Whether the instance has a loop or a wait that memory decides.
+    has_counters: bool,
+    /// The buffers that `count_down` and `wait_value` have used.
     counters: BTreeSet<BufferId>,
     /// Each buffer that has been copied to, with the buffer it was copied from.
     flows: BTreeSet<(BufferId, BufferId)>,
@@ -34,19 +36,24 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn new(instance: &Instance) -> Self {
-        Self { conditions: vec![(0, None); instance.names.conditions.len()], ..Self::default() }
+    pub fn new(instance: &Instance, waits_for_values: bool) -> Self {
+        let conditions = vec![(0, None); instance.names.conditions.len()];
+        Self { has_counters: waits_for_values || !conditions.is_empty(), conditions, ..Self::default() }
+    }
+
+    pub fn note_counter(&mut self, buffer: BufferId) {
+        self.counters.insert(buffer);
     }
 
     pub fn note_flow(&mut self, from: BufferId, to: BufferId) {
-        if !self.conditions.is_empty() {
+        if self.has_counters {
             self.flows.insert((to, from));
         }
     }
 
     pub fn note_race(&mut self, earlier: &Arc<Access>, later: &Arc<Access>) {
         let is_repeat = self.races.last().is_some_and(|[_, last]| last.region == later.region);
-        if !self.conditions.is_empty() && !is_repeat {
+        if self.has_counters && !is_repeat {
             self.races.push([earlier.clone(), later.clone()]);
         }
     }
@@ -133,7 +140,7 @@ impl Machine<'_> {
     }
 
     pub fn count_down(&mut self, actor: Actor, condition: ConditionId, counter: Region) {
-        self.state.loops.counters.insert(counter.buffer);
+        self.state.loops.note_counter(counter.buffer);
         let count = self.state.memory.load(counter.into()).number(0, counter.size).unwrap_or_else(|why| {
             let why = match why {
                 Unknown::Unwritten | Unknown::Discarded => "was never written",
@@ -147,7 +154,7 @@ impl Machine<'_> {
         self.set_condition(actor, condition, u32::from(left > 0));
     }
 
-    /// A race on a counter, or on a buffer that is copied into one, can make a loop as long as any u32.
+    /// A race on a counter, or on a buffer that is copied into one, can make a loop as long as any u32, or a wait endless.
     pub fn check_loop_counters(&mut self) {
         let Loops { counters: mut sources, flows, races, .. } = std::mem::take(&mut self.state.loops);
         let mut unvisited: Vec<BufferId> = sources.iter().copied().collect();

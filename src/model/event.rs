@@ -36,30 +36,22 @@ impl Event {
 
 impl Machine<'_> {
     pub fn is_stream_idle(&mut self, id: StreamId, want: Option<&Want>) -> Reply {
-        let (streams, stream) = (&self.state.streams, self.resolve(id));
-        let (own, all) = (streams.get(stream).last, streams.outstanding(stream));
-        self.is_finished(own, &all, want, &self.instance.names.streams[id.0], ["idle", "busy"])
+        let tasks = self.state.streams.outstanding(self.resolve(id));
+        self.is_finished(&tasks, want, &self.instance.names.streams[id.0], ["idle", "busy"])
     }
 
     pub fn is_event_done(&mut self, id: EventId, want: Option<&Want>) -> Reply {
         let task = self.state.events[id.0].task();
-        self.is_finished(task, task.as_slice(), want, &self.instance.names.events[id.0], ["done", "pending"])
+        self.is_finished(task.as_slice(), want, &self.instance.names.events[id.0], ["done", "pending"])
     }
 
-    /// Certainly not if `own` is blocked; certainly so if the host has waited for `all`.
-    fn is_finished(
-        &mut self,
-        own: Option<TaskId>,
-        all: &[TaskId],
-        want: Option<&Want>,
-        name: &str,
-        words: [&str; 2],
-    ) -> Reply {
+    /// Certainly not if any of the tasks is blocked; certainly so if the host has waited for all.
+    fn is_finished(&mut self, all: &[TaskId], want: Option<&Want>, name: &str, words: [&str; 2]) -> Reply {
         let order = &self.state.order;
         let Some(&pending) = all.iter().find(|&&task| !order.is_past(task)) else {
             return Reply::Answer(Answer::Flag(true));
         };
-        let Some(want) = want.filter(|_| !own.is_some_and(|task| order.is_blocked(task))) else {
+        let Some(want) = want.filter(|_| !all.iter().any(|&task| order.is_blocked(task))) else {
             return Reply::Answer(Answer::Flag(false));
         };
         let site = &order.task(pending).site;

@@ -14,6 +14,7 @@ use super::memory::Memory;
 use super::ordering::{Order, Site, SourceRead};
 use super::placement::Placement;
 use super::pool::Pools;
+use super::rehearsal::Rehearsals;
 use super::schedule::Gates;
 use super::stream::Streams;
 use super::wait_value::Words;
@@ -21,9 +22,6 @@ use crate::exec::Reply;
 use crate::plan::{Call, Facts, Handle, Instance, PoolId, Step, StreamId, Work};
 use crate::spec::words::{CaptureMode, MemoryKind};
 use crate::spec::{ErrorCode, Span};
-
-/// Each rehearsal copies the state. Past this many, the call is applied for good, which finds the same dangers.
-const MOST_REHEARSALS: u32 = 64;
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -41,7 +39,7 @@ pub struct State {
     pub loops: Loops,
     pub captures: Captures,
     pub findings: Findings,
-    rehearsals: u32,
+    pub rehearsals: Rehearsals,
 }
 
 #[derive(Clone)]
@@ -53,14 +51,15 @@ pub struct Thread {
 impl State {
     pub fn new(instance: &Instance) -> Self {
         let thread = Thread { last_error: ErrorCode::NONE, capture_mode: CaptureMode::Global };
+        let words = Words::new(instance);
         Self {
-            words: Words::new(instance),
             streams: Streams::new(instance),
             events: vec![Event::default(); instance.names.events.len()],
             threads: vec![thread; instance.names.threads.len()],
             memory: Memory::new(instance),
             graphs: Graphs::new(instance),
-            loops: Loops::new(instance),
+            loops: Loops::new(instance, !words.is_empty()),
+            words,
             ..Self::default()
         }
     }
@@ -79,8 +78,11 @@ impl Machine<'_> {
         self.state.order.now = self.step.index;
         let is_query = matches!(self.step.call, Call::Expect { .. });
         let may_succeed = self.step.accepts(ErrorCode::NONE);
-        let Err(fault) = self.check() else {
-            return if may_succeed || is_query { self.apply() } else { self.rehearse() };
+        let fault = self.check().err();
+        self.rehearse_early_release();
+        self.rehearse_other_result(fault.as_ref());
+        let Some(fault) = fault else {
+            return if may_succeed || is_query { self.apply() } else { self.rehearse_success() };
         };
         let reply = fault.reply(self.step);
         let expected_error = self.step.errors.iter().copied().find(|&code| code != ErrorCode::NONE);
@@ -89,7 +91,7 @@ impl Machine<'_> {
             None => _ = self.apply(),
             Some(expected) => {
                 if !is_query && (may_succeed || !fault.is_certain()) {
-                    self.rehearse();
+                    self.rehearse_success();
                 }
                 self.fail(&fault, if let Reply::Error(code) = reply { code } else { expected });
             }
@@ -122,21 +124,6 @@ impl Machine<'_> {
         self.facts.attribute(attribute) != 0
     }
 
-    /// Keeps nothing of the call but the danger it would bring if it succeeded.
-    fn rehearse(&mut self) -> Reply {
-        self.state.rehearsals += 1;
-        if self.state.rehearsals > MOST_REHEARSALS {
-            return self.apply();
-        }
-        let mut state = self.state.clone();
-        let mut rehearsal = Machine { state: &mut state, ..*self };
-        let reply = rehearsal.apply();
-        rehearsal.release_all();
-        let dangers = state.findings.take().into_iter().filter(|hazard| hazard.dangerous);
-        dangers.for_each(|hazard| self.state.findings.add(hazard));
-        reply
-    }
-
     fn fail(&mut self, fault: &Fault, code: ErrorCode) {
         self.state.captures.invalidate(&fault.spoils);
         if let Call::EndCapture { stream, .. } = self.step.call {
@@ -161,7 +148,7 @@ impl Machine<'_> {
         }
     }
 
-    fn check(&self) -> Checked {
+    pub fn check(&self) -> Checked {
         self.check_captures()?;
         match self.step.call {
             Call::Alloc { buffer, .. } => self.check_alloc(buffer),
@@ -189,7 +176,7 @@ impl Machine<'_> {
         }
     }
 
-    fn apply(&mut self) -> Reply {
+    pub fn apply(&mut self) -> Reply {
         let step = self.step;
         match step.call {
             Call::Alloc { buffer, ref fill } => self.alloc(buffer, fill.as_ref()),

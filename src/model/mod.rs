@@ -29,6 +29,7 @@ mod placement;
 mod pool;
 mod race;
 mod ranges;
+mod rehearsal;
 mod schedule;
 mod storage;
 mod stream;

@@ -57,6 +57,10 @@ impl Words {
         words
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn at(&mut self, region: Region) -> &mut Word {
         self.0.entry((region.buffer, region.offset, region.size)).or_default()
     }
@@ -69,6 +73,7 @@ impl Words {
 impl Machine<'_> {
     /// Whether the wait is over. If so, `after` gains what it is certain to follow; if not, the next write wakes it.
     pub fn poll_word(&mut self, task: TaskId, site: &Site, after: &mut Vec<TaskId>, on: Region, test: Test) -> bool {
+        self.state.loops.note_counter(on.buffer);
         let order = &self.state.order;
         let word = self.state.words.at(on);
         let stamps = || after.iter().filter_map(|&id| order.task(id).stamp()).chain([&Stamp::HOST]);

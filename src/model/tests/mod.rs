@@ -1,6 +1,7 @@
 //! Runs specs, written as YAML, on the model.
 
 mod contents;
+mod dangers;
 mod graphs;
 mod memory;
 mod oracle;

@@ -35,7 +35,6 @@ fn a_call_that_may_wait_for_held_work_is_a_deadlock() {
     for call in ["sync: a", "poll: a", "free: pin", "copy: {from: dev, to: page, stream: a}"] {
         check("deadlock!", &format!("hold: a\n+ release: a\n{call}"));
     }
-    check("deadlock!", "alloc: {name: d, kind: device, size: 16}\nhold: a\ncopy: {from: dev, to: d, peer: true}");
 }
 
 #[test]
@@ -48,6 +47,9 @@ fn a_synchronous_peer_copy_is_serialised_with_every_stream() {
         + sync: b
         expect: {buffer: pin, equals: 3}";
     check("race", steps);
+    let held = "alloc: {name: d, kind: device, size: 16}\nhold: a\ncopy: {from: dev, to: d, peer: true}";
+    check("passed", &format!("{held}\nexpect: {{stream: default, is: busy}}"));
+    check("deadlock!", &format!("{held}\nsync: default"));
 }
 
 #[test]
@@ -58,6 +60,8 @@ fn queries_are_certain_only_after_a_sync_or_behind_a_hold() {
         "+ hold: a\ndelay: {stream: a, for: 1s}\nrecord: {event: e, stream: a}\nexpect: {event: e, is: pending}",
     );
     check("mismatch", "hold: a\nexpect: {stream: a, is: idle}");
+    check("passed", "hold: per_thread\nexpect: {stream: legacy, is: busy}");
+    check("mismatch", "hold: a\nexpect: {stream: legacy, is: busy}");
     check("mismatch", "expect: {event: e, is: pending}");
 }
 

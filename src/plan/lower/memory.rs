@@ -91,10 +91,8 @@ impl Lowerer<'_, '_> {
 
     /// Whether the GPU can address it.
     pub(super) fn is_reachable(&self, region: Region) -> bool {
-        let covers = |pinned: &Region| {
-            pinned.buffer == region.buffer && pinned.offset <= region.offset && region.end() <= pinned.end()
-        };
-        self.kind(region) != MemoryKind::Pageable || self.registered.iter().any(covers)
+        let mut earlier = self.registered.range((region.buffer, 0)..=(region.buffer, region.offset)).rev();
+        self.kind(region) != MemoryKind::Pageable || earlier.any(|(_, &end)| region.end() <= end)
     }
 
     pub(super) fn flags(
@@ -238,7 +236,7 @@ impl Lowerer<'_, '_> {
                 "free it without a `stream`",
             )?;
         }
-        if stream.is_none() && self.registered.iter().any(|pinned| pinned.buffer == region.buffer) {
+        if stream.is_none() && self.registered.range((region.buffer, 0)..=(region.buffer, u64::MAX)).next().is_some() {
             return mistake(word.span(), format!("`{}` is still registered", buffer.name), "`unregister` it first");
         }
         if !self.may_succeed() {
@@ -259,14 +257,16 @@ impl Lowerer<'_, '_> {
     pub(super) fn register(&mut self, register: &written::Register) -> Lowered<Call> {
         let region = self.linear_of_kind(&register.buffer, MemoryKind::Pageable)?;
         let flags = self.flags(&register.flags, &[MemoryFlag::Portable, MemoryFlag::Mapped, MemoryFlag::ReadOnly])?;
-        self.registered.extend(self.may_succeed().then_some(region));
+        if self.may_succeed() {
+            self.registered.entry((region.buffer, region.offset)).or_insert(region.end());
+        }
         Ok(Call::Register { region, flags })
     }
 
     pub(super) fn unregister(&mut self, word: &Word) -> Lowered<Call> {
         let region = self.linear_of_kind(word, MemoryKind::Pageable)?;
         if self.may_succeed() {
-            self.registered.retain(|pinned| (pinned.buffer, pinned.offset) != (region.buffer, region.offset));
+            self.registered.remove(&(region.buffer, region.offset));
         }
         Ok(Call::Unregister(region))
     }

@@ -15,7 +15,7 @@ mod steps;
 mod stream;
 mod surface;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -93,7 +93,8 @@ struct Lowerer<'a, 's> {
     /// By [`BufferId`].
     lives: Vec<Life>,
     managed_bytes: u64,
-    registered: Vec<Region>,
+    /// Where each registration starts, and where it ends.
+    registered: BTreeMap<(BufferId, u64), u64>,
     physical_sizes: Vec<u64>,
     pool_kinds: Vec<PoolKind>,
     /// Unreleased holds, oldest first, with the name of the stream.
@@ -165,7 +166,7 @@ impl<'a, 's> Lowerer<'a, 's> {
             names: Namespace::default(),
             lives: vec![Life::Live],
             managed_bytes: 0,
-            registered: vec![],
+            registered: BTreeMap::new(),
             physical_sizes: vec![],
             pool_kinds: vec![PoolKind::Device],
             holds: vec![],

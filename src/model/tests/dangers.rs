@@ -1,0 +1,71 @@
+//! What must never run, on paths other than the one that the model predicts.
+
+use super::check;
+
+#[test]
+fn a_step_that_may_fail_or_succeed_must_be_safe_both_ways() {
+    let launch = |errors: &str| {
+        format!(
+            "graph: {{name: g, nodes: [{{alloc: {{name: made, size: 16}}}}]}}
+             instantiate: {{name: x, graph: g}}
+             launch: {{graph: x, stream: a}}, error: {errors}
+             launch: {{kernel: fill, args: [made, 1], stream: a}}"
+        )
+    };
+    check("passed", &launch("none"));
+    check("race!", &launch("[none, out_of_memory]"));
+
+    let update = |errors: &str| {
+        format!(
+            "graph: {{name: g, nodes: [{{memset: {{buffer: dev, value: 1}}, id: node}}]}}
+             instantiate: {{name: x, graph: g}}
+             update: {{exec: x, node: node, to: {{memset: {{buffer: pin, value: 1}}}}}}, error: {errors}
+             free: pin
+             launch: {{graph: x, stream: a}}"
+        )
+    };
+    check("passed", &update("invalid_value"));
+    check("race!", &update("[none, invalid_value]"));
+}
+
+#[test]
+fn a_held_loop_must_end_even_if_its_hold_ends_early() {
+    let steps = "
+        alloc: {name: left, kind: pinned, size: 4}
+        + write: {buffer: left, data: 0}
+        graph: {name: g, conditions: {c: 1}, nodes: [{while: {condition: c, body: [\
+            {launch: {kernel: add, args: [dev, 1]}}, {launch: {kernel: count_down, args: [c, left]}}]}}]}
+        instantiate: {name: x, graph: g}
+        hold: a
+        launch: {graph: x, stream: a}
+        write: {buffer: left, data: {u32: 3}}
+        release: a
+        sync: a
+        expect: {buffer: dev, equals: {u32: 3}}";
+    check("deadlock!", steps);
+}
+
+#[test]
+fn a_race_on_a_word_that_a_stream_waits_for_is_dangerous() {
+    let steps = "
+        memset: {buffer: pin, value: 2, stream: a}
+        + sync: a
+        memset: {buffer: pin, value: 1, stream: b}
+        copy: {from: pin, to: dev, stream: b}
+        wait_value: {buffer: dev, value: {u32: 0x01010101}, stream: b}";
+    check("race race!", steps);
+}
+
+#[test]
+fn a_read_of_many_writes_hides_none_from_a_later_access() {
+    let writes = "
+        repeat: {times: 16, steps: [{view: {name: 'v{{ i }}', of: dev, offset: i, size: 1}}, \
+            {memset: {buffer: 'v{{ i }}', value: i, stream: a}}]}
+        record: {event: e, stream: a}
+        copy: {from: dev, to: pin, stream: a}";
+    check("race", &format!("{writes}\n+ wait: {{event: e, stream: b}}\ncopy: {{from: dev, to: man, stream: b}}"));
+    let waited = format!("{writes}\nwait: {{event: e, stream: b}}");
+    check("race", &format!("{waited}\n+ sync: a\nmemset: {{buffer: v3, value: 0, stream: b}}"));
+    let rewritten = format!("{waited}\nmemset: {{buffer: v3, value: 0, stream: a}}");
+    check("race", &format!("{rewritten}\n+ sync: a\ncopy: {{from: dev, to: man, stream: b}}"));
+}
