@@ -134,9 +134,8 @@ impl Machine<'_> {
             && fits(block, ["max_block_dim_x", "max_block_dim_y", "max_block_dim_z"])
             && block.into_iter().map(i64::from).product::<i64>() <= self.facts.attribute("max_threads_per_block");
         match (self.instance.api, self.instance.cuda) {
-            (Api::Driver, _) => valid_if(is_valid),
             (Api::Runtime, Cuda::V12) => require(is_valid, INVALID_CONFIGURATION),
-            _ => require(is_valid, Fault::one_of(&[INVALID_CONFIGURATION, ErrorCode::INVALID_VALUE])),
+            _ => valid_if(is_valid),
         }
     }
 
