@@ -4,7 +4,7 @@ use super::fault::{Checked, Fault, require, valid_if};
 use super::footprint::{Area, range_of, transfers};
 use super::machine::Machine;
 use super::ordering::{Site, SourceRead};
-use crate::plan::{BoxCopy, BufferId, Memset, Region, Route, StreamId, Surface, Work};
+use crate::plan::{BoxCopy, BufferId, Memset, Route, StreamId, Surface, Work};
 use crate::spec::ErrorCode;
 use crate::spec::words::PointerKind::{Device, Managed, Pageable, Pinned};
 use crate::spec::words::{Api, MemoryKind, PointerKind};
@@ -68,15 +68,6 @@ impl Machine<'_> {
         }
         valid_if(area.buffer != BufferId::NULL && allocation.is_mapped(range.clone()))?;
         valid_if(allocation.registrations.get(range.start).is_none_or(|(registered, _)| range.end <= registered.end))
-    }
-
-    /// A batch that is refused for one of its copies has already queued those before it.
-    pub fn enqueue_start_of_batch(&mut self, copies: &[(Region, Region)], stream: StreamId) {
-        let is_valid = |&&copy: &&(Region, Region)| self.check_enqueue(&Work::CopyBatch([copy].into()), stream).is_ok();
-        let count = copies.iter().take_while(is_valid).count();
-        if (1..copies.len()).contains(&count) && !self.is_capturing(stream) {
-            self.enqueue(&Work::CopyBatch(copies[..count].into()), stream, None);
-        }
     }
 
     pub fn check_memset(&self, memset: &Memset) -> Checked {

@@ -129,8 +129,8 @@ impl Machine<'_> {
         if let Call::EndCapture { stream, .. } = self.step.call {
             self.end_capture(stream);
         }
-        if let Call::Enqueue { work: Work::CopyBatch(copies), stream, .. } = &self.step.call {
-            self.enqueue_start_of_batch(copies, *stream);
+        if let Call::Enqueue { work, stream, .. } = &self.step.call {
+            self.enqueue_start_of_batch(work, *stream);
         }
         if code != ErrorCode::NOT_READY && !self.is_driver_only() {
             self.thread().last_error = code;

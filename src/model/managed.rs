@@ -64,7 +64,7 @@ impl Machine<'_> {
     }
 
     pub fn check_attach(&self, region: Region, to: Attachment, stream: StreamId) -> Checked {
-        valid_if(to != Attachment::Single || self.resolve(stream) != StreamId::LEGACY)?;
+        valid_if(to != Attachment::Single || stream != StreamId::DEFAULT || self.instance.ptds)?;
         match self.kind(region) {
             MemoryKind::Managed => {
                 valid_if(region == self.instance.whole(region.buffer) || (region.offset, region.size) == (0, 0))
@@ -76,6 +76,7 @@ impl Machine<'_> {
     pub fn advise(&mut self, region: Region, advice: Advice, set: bool, to: Location) {
         self.change_pages(region, |page| match (advice, to) {
             (Advice::ReadMostly, _) => page.read_mostly = set,
+            (Advice::PreferredLocation, Location::Numa(_)) => page.preferred_location = None,
             (Advice::PreferredLocation, _) => page.preferred_location = set.then_some(to),
             (Advice::AccessedBy, Location::Device) => page.accessed_by_device = set,
             (Advice::AccessedBy, _) => page.accessed_by_host = set,

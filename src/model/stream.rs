@@ -159,6 +159,25 @@ impl Machine<'_> {
         self.check_work(work)
     }
 
+    /// A batch that is refused for one of its entries has already queued those before it.
+    pub fn enqueue_start_of_batch(&mut self, work: &Work, stream: StreamId) {
+        let start = match work {
+            Work::CopyBatch(batch) => self.valid_start(batch, stream, |part| Work::CopyBatch(part.into())),
+            Work::PrefetchBatch(batch) => self.valid_start(batch, stream, |part| Work::PrefetchBatch(part.into())),
+            Work::Discard(batch) => self.valid_start(batch, stream, |part| Work::Discard(part.into())),
+            _ => None,
+        };
+        if let Some(start) = start.filter(|_| !self.is_capturing(stream)) {
+            self.enqueue(&start, stream, None);
+        }
+    }
+
+    /// The entries before the first bad one, if there are both.
+    fn valid_start<T>(&self, batch: &[T], stream: StreamId, as_work: impl Fn(&[T]) -> Work) -> Option<Work> {
+        let count = batch.chunks(1).position(|entry| self.check_enqueue(&as_work(entry), stream).is_err())?;
+        (count > 0).then(|| as_work(&batch[..count]))
+    }
+
     pub fn enqueue(&mut self, work: &Work, stream: StreamId, node: Option<NodeId>) {
         if self.capture(work, stream, node) {
             return;
