@@ -258,10 +258,11 @@ impl Drafter<'_> {
             3 => self.step(format!("attach: {{buffer: {name}, to: global, stream: {stream}}}")),
             4 => self.step(Work("prefetch_batch", format!("prefetches: [{{{entry}}}]")).on(&stream)),
             choice => {
+                // Always with a prefetch: driver 580 may run a plain discard after the work that follows it.
                 let discard = if choice == 5 {
                     Work("discard", entry)
                 } else {
-                    Work("discard_batch", format!("discards: [{name}]"))
+                    Work("discard_batch", format!("discards: [{{{entry}}}]"))
                 };
                 let value = self.dice.u32(..);
                 self.step(discard.on(&stream));
