@@ -86,3 +86,12 @@ cases:
       - release: default
       - sync: default
       - expect: {buffer: word, equals: {u32: 5}}
+
+  - name: error-code-depends-on-the-api
+    about: A bad shape is `invalid_configuration` in CUDA 12's runtime, and `invalid_value` in 13's and in the driver.
+    tags: [observed]
+    steps:
+      - *setup
+      - launch: {kernel: mark, args: [{out: word}], block: 0}
+        error: "{{ 'invalid_configuration' if api == 'runtime' and cuda == 12 else 'invalid_value' }}"
+      - *nothing-ran

@@ -62,23 +62,23 @@ cases:
       - {sync: device, error: none}
       - *add-and-check
 
-  - name: legacy-stream-cannot-own-memory
-    about: Memory cannot be attached singly to the legacy stream, and stays usable after the attempt.
+  - name: null-stream-cannot-own-memory
+    about: Without PTDS, memory cannot be attached singly to handle 0, and stays usable after the attempt.
+    matrix: {ptds: [off]}
     steps:
       - *setup
-      - {attach: {buffer: m, to: single, stream: legacy}, error: invalid_value}
-      - {attach: {buffer: m, to: single, stream: default}, error: invalid_value, when: not ptds}
+      - {attach: {buffer: m, to: single, stream: default}, error: invalid_value}
       - *add-and-check
 
-  - name: per-thread-stream-can-own-memory
-    about: With PTDS, handle 0 is an ordinary stream, to which memory can be attached singly.
+  - name: other-default-handles-can-own-memory
+    about: Memory can be attached singly to handle 0 with PTDS, and to the legacy stream by its explicit handle.
     tags: [observed]
-    matrix: {ptds: [on]}
+    matrix: {ptds: [on], owner: [default, legacy]}
     steps:
       - alloc: {name: m, kind: managed, size: 1KiB, fill: {u32: 1}}
-      - attach: {buffer: m, to: single}
-      - launch: {kernel: add, args: [m, 2]}
-      - sync: default
+      - attach: {buffer: m, to: single, stream: "{{ owner }}"}
+      - launch: {kernel: add, args: [m, 2], stream: "{{ owner }}"}
+      - sync: "{{ owner }}"
       - expect: {buffer: m, equals: {u32: 3}}
 
   - name: part-of-an-allocation-is-refused

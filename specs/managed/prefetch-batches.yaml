@@ -53,15 +53,30 @@ cases:
     controls:
       - {name: no-sync, drop: [fence]}
 
-  - name: one-bad-entry-refuses-the-batch
-    about: A batch that names plain device memory is refused as a whole, so its good entries do not move either.
+  - name: bad-entry-stops-the-batch
+    about: >-
+      A batch that names plain device memory is refused there. Entries before that one have moved, and later
+      ones have not.
     tags: [observed]
     steps:
       - *setup
       - alloc: {name: dev, kind: device, size: 4KiB}
-      - prefetch_batch: {prefetches: [{buffer: page0, to: device}, {buffer: dev, to: host}], stream: s}
+      - prefetch_batch:
+          prefetches: [{buffer: page0, to: device}, {buffer: dev, to: host}, {buffer: page2, to: device}]
+          stream: s
         error: invalid_value
-      - expect: {range: page0, last_prefetch: none}
+      - expect: {range: page0, last_prefetch: device}
+      - expect: {range: page2, last_prefetch: none}
+
+  - name: bad-entry-stops-a-batch-of-discards
+    about: A refused batch that discards and prefetches has already acted on the entries before the bad one.
+    tags: [observed]
+    steps:
+      - *setup
+      - alloc: {name: dev, kind: device, size: 4KiB}
+      - discard_batch: {discards: [{buffer: page0, to: device}, {buffer: dev, to: host}], stream: s}
+        error: invalid_value
+      - expect: {range: page0, last_prefetch: device}
 
   - name: handle-zero-needs-ptds
     about: A batch cannot go on the legacy stream, so handle 0 takes one only with PTDS.

@@ -42,7 +42,7 @@ cases:
       - *setup
       - hold: s
       - {prefetch: {buffer: m, to: device, stream: s}, id: move}
-      - {expect: {range: m, last_prefetch: device}, id: reported}
+      - expect: {range: m, last_prefetch: device}
       - expect: {stream: s, is: busy}
       - release: s
     controls:

@@ -95,13 +95,17 @@ cases:
   - name: copy-batch
     about: A batch of copies returns at once, and none of them starts before the stream reaches it.
     source: CUDA Runtime API, cudaMemcpyBatchAsync
-    matrix: {ptds: [on]}
     steps:
       - *setup
       - alloc: {name: got, kind: pinned, size: 1KiB, fill: 0}
-      - *hold
-      - copy_batch: {copies: [{from: input, to: dev}, {from: input, to: got}]}
-      - *nothing-ran-until-released
+      - stream: s
+      - {hold: s, id: gate}
+      - copy_batch: {copies: [{from: input, to: dev}, {from: input, to: got}], stream: s}
+      - {sync: s, when: finishes}
+      - expect: {buffer: dev, equals: {random: 2}}
+      - expect: {buffer: got, equals: 0}
+      - release: s
+      - sync: s
       - expect: {buffer: dev, equals: {random: 1}}
       - expect: {buffer: got, equals: {random: 1}}
     controls: *controls

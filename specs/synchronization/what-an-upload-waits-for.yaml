@@ -66,7 +66,7 @@ cases:
       - delay: {for: 1ms}
       - launch: {kernel: fill, args: [marker, 7]}
       - {copy: {from: sent, to: dev}, id: upload}
-      - {expect: {buffer: marker, equals: {u32: 7}}, id: drained}
+      - expect: {buffer: marker, equals: {u32: 7}}
     controls:
       - {name: no-upload, drop: [upload]}
 
