@@ -57,7 +57,7 @@ cases:
       - {instantiate: {name: x, graph: g}, error: invalid_value}
 
   - name: no-host-event-or-allocation-nodes-in-a-body
-    about: A body holds only work that the device can run by itself.
+    about: A body holds only work that the device can run by itself. A graph with anything else in one cannot be instantiated.
     source: CUDA Runtime API, cudaConditionalNodeParams
     matrix: {node: [callback, record, alloc]}
     steps:
@@ -73,4 +73,4 @@ cases:
                   - {callback: {buffer: flag, data: 1}, when: node == 'callback'}
                   - {record: {event: mark}, when: node == 'record'}
                   - {alloc: {name: scratch, size: 256}, when: node == 'alloc'}
-        error: [not_supported, invalid_value]
+      - {instantiate: {name: x, graph: g}, error: [not_supported, invalid_value]}

@@ -50,16 +50,17 @@ cases:
       - expect: {buffer: larger, equals: 0xEE}
 
   - name: plain-free-returns-memory-to-the-pool
-    about: The synchronous free takes stream-ordered memory too, once its work is over.
+    about: The synchronous free takes stream-ordered memory too, once its work is over, and so makes room in a full pool.
     source: CUDA Runtime API, cudaFree
     steps:
       - *setup
-      - alloc: {name: a, size: 4KiB, pool: p, stream: s}
-      - memset: {buffer: a, value: 1, stream: s}
+      - alloc: {name: a, size: 24MiB, pool: p, stream: s}
       - sync: s
-      - expect: {pool: p, used: {at_least: 4KiB}}
-      - free: a
-      - expect: {pool: p, used: 0}
+      - {free: a, id: give_back}
+      - alloc: {name: b, size: 24MiB, pool: p, stream: s}
+      - expect: {pointer: b, kind: device}
+    controls:
+      - {name: never-freed, drop: [give_back]}
 
   - name: ordered-free-takes-plain-device-memory
     about: Memory from the synchronous allocator may be freed in stream order, behind the work that uses it.

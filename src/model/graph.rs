@@ -253,12 +253,11 @@ struct Claims {
 
 impl Machine<'_> {
     pub fn check_create_graph(&self, nodes: &[plan::Node]) -> Checked {
-        self.check_nodes(nodes, false, &mut Claims::default())
+        self.check_nodes(nodes, &mut Claims::default())
     }
 
-    fn check_nodes(&self, nodes: &[plan::Node], in_body: bool, claims: &mut Claims) -> Checked {
+    fn check_nodes(&self, nodes: &[plan::Node], claims: &mut Claims) -> Checked {
         for plan::Node { work, .. } in nodes {
-            require(!in_body || NodeType::of(work).may_be_in_a_body(), Fault::refused())?;
             match *work {
                 Work::Alloc(buffer) => _ = claims.allocated.insert(buffer),
                 Work::Free(region) => {
@@ -267,13 +266,9 @@ impl Machine<'_> {
                         continue;
                     }
                 }
-                Work::Child { graph, .. } if in_body => {
-                    let types = &self.state.graphs.get(graph).types;
-                    require(types.iter().all(|kind| kind.may_be_in_a_body()), Fault::refused())?;
-                }
                 Work::Conditional { condition, ref bodies, .. } => {
                     valid_if(claims.conditions.insert(condition) && !bodies.is_empty())?;
-                    bodies.iter().try_for_each(|body| self.check_nodes(body, true, claims))?;
+                    bodies.iter().try_for_each(|body| self.check_nodes(body, claims))?;
                 }
                 _ => {}
             }
@@ -311,11 +306,14 @@ impl Machine<'_> {
         let graph = self.state.graphs.get(id);
         require(!graph.is_exclusive() || self.state.graphs.instantiations[id.0] == 0, ErrorCode::NOT_SUPPORTED)?;
         let mut unused: BTreeSet<ConditionId> = graph.conditions.iter().map(|&(condition, _)| condition).collect();
+        let mut are_bodies_valid = true;
         graph.walk(&mut |node| {
-            if let Operation::Conditional { condition, .. } = &node.operation {
+            if let Operation::Conditional { condition, bodies, .. } = &node.operation {
                 unused.remove(condition);
+                are_bodies_valid &= bodies.iter().flat_map(|body| &body.types).all(|kind| kind.may_be_in_a_body());
             }
         });
+        require(are_bodies_valid, Fault::refused())?;
         valid_if(unused.is_empty())
     }
 

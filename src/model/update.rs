@@ -121,8 +121,7 @@ impl Machine<'_> {
         let is_flat = is_one_dimensional(old) && is_one_dimensional(new);
         match (old, new) {
             (Work::Memset(old), Work::Memset(new)) => {
-                self.pointer_kind(old.to.region) == self.pointer_kind(new.to.region)
-                    && (is_flat || (old.extent, old.element, old.to.pitch) == (new.extent, new.element, new.to.pitch))
+                is_flat || (old.extent, old.element, old.to.pitch) == (new.extent, new.element, new.to.pitch)
             }
             _ => NodeType::of(old) == NodeType::of(new) && self.directions(old).eq(self.directions(new)),
         }

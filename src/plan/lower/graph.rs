@@ -14,6 +14,8 @@ pub type NodeIds = HashMap<Arc<str>, Vec<NodeId>>;
 pub struct GraphInfo {
     pub nodes: NodeIds,
     conditions: Vec<(Arc<str>, ConditionId)>,
+    /// A node that a conditional body may not hold. CUDA adds it, and refuses to instantiate the graph.
+    misplaced: Option<Span>,
 }
 
 /// The nodes of a graph or of a body, so far.
@@ -96,17 +98,13 @@ impl<'a> Lowerer<'a, '_> {
             self.graphs[graph.0].nodes.entry(name).or_default().push(id);
         }
         let work = self.node_work(step)?;
-        if list.is_body
+        if let Some(graph) = self.here.graph.filter(|_| list.is_body)
             && matches!(
                 work,
                 Work::Alloc(_) | Work::Free(_) | Work::Record { .. } | Work::Wait { .. } | Work::Callback { .. }
             )
         {
-            self.refuse(
-                step.span,
-                "a conditional body holds no allocation, free, event or host node",
-                "move it out of the body",
-            )?;
+            self.graphs[graph.0].misplaced.get_or_insert(step.span);
         }
         list.nodes.push(Node { id, origin: self.here.origin.clone(), after: after?, work });
         Ok(())
@@ -187,6 +185,11 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn instantiate(&mut self, written: &written::Instantiate) -> Lowered<Call> {
         let name = self.declare(&written.name)?;
         let (graph, auto_free) = (self.graph(&written.graph)?, self.flag(&written.auto_free, false)?);
+        if let Some(node) = self.graphs[graph.0].misplaced.filter(|_| !self.may_fail()) {
+            let problem = Diagnostic::new(node, "a conditional body holds no allocation, free, event or host node")
+                .related(self.span(), "to test that CUDA refuses this, give this step an `error`");
+            return Err(problem.help("move it out of the body").into());
+        }
         let exec = ExecId(register(&mut self.instance.names.execs, &name.text));
         self.origins_of_execs.push(graph);
         self.bind(name, Thing::Handle(Handle::Exec(exec)));
