@@ -51,6 +51,28 @@ cases:
       - expect: {exec: x, node: optional, enabled: false}
     controls: *still-enabled
 
+  # No memset here: after disabling one, driver 580 lets earlier nodes outlive a device sync, and spoil later instances.
+  - name: disabled-node-keeps-its-edges
+    about: The node after a disabled kernel or copy still waits for the node before it.
+    matrix: {middle: [kernel, copy]}
+    steps:
+      - alloc: {name: data, kind: device, size: 256, fill: 0}
+      - alloc: {name: got, kind: device, size: 256, fill: 0}
+      - alloc: {name: nines, kind: device, size: 256, fill: {u32: 9}}
+      - graph:
+          name: g
+          nodes:
+            - delay: {for: 1ms}
+            - launch: {kernel: fill, args: [data, 4]}
+            - {launch: {kernel: fill, args: [data, 9]}, id: optional, when: middle == 'kernel'}
+            - {copy: {from: nines, to: data}, id: optional, when: middle == 'copy'}
+            - copy: {from: data, to: got}
+      - instantiate: {name: x, graph: g}
+      - *disable
+      - *run
+      - expect: {buffer: got, equals: {u32: 4}}
+    controls: *still-enabled
+
   - name: disabling-spares-a-queued-launch
     about: A launch that is queued but has not started still runs the node.
     steps:

@@ -61,3 +61,17 @@ cases:
       - free: {buffer: b, stream: default}
       - expect: {pool: p, used: 1MiB, used_high: 1MiB}
       - expect: {pool: q, used: 0, used_high: 2MiB}
+
+  - name: plain-free-lowers-the-count
+    about: Memory given back by the synchronous free is no longer reserved, nor in use.
+    xfail:
+      type: mismatch
+      at: in-use
+      reason: The driver releases the memory, but goes on counting it as used.
+    steps:
+      - *setup
+      - alloc: {name: a, size: 4KiB, pool: p, stream: s}
+      - sync: s
+      - free: a
+      - expect: {pool: p, reserved: 0}
+      - {expect: {pool: p, used: 0}, id: in-use}

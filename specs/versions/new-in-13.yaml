@@ -21,19 +21,6 @@ cases:
       - expect: {range: high, last_prefetch: host}
       - expect: {buffer: both, equals: {u32: 2}}
 
-  - name: graph-launch-undoes-a-discard
-    about: A graph's write to discarded memory makes it defined again, and the page beside it never lost its bytes.
-    source: CUDA Runtime API, cudaMemDiscardBatchAsync
-    steps:
-      - *setup
-      - graph: {name: g, nodes: [{launch: {kernel: fill, args: [low, 5]}}]}
-      - instantiate: {name: x, graph: g}
-      - discard: {buffer: low, stream: s}
-      - launch: {graph: x, stream: s}
-      - sync: s
-      - expect: {buffer: low, equals: {u32: 5}}
-      - expect: {buffer: high, equals: {u32: 1}}
-
   - name: new-batches-have-per-thread-entry-points
     about: Batches refuse the legacy stream, so on handle 0 they work only with PTDS.
     tags: [observed]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::fault::{Checked, Fault, require, valid_if};
+use super::fault::{Checked, require, valid_if};
 use super::footprint::footprint;
 use super::machine::Machine;
 use super::ordering::TaskId;
@@ -313,8 +313,7 @@ impl Machine<'_> {
                 are_bodies_valid &= bodies.iter().flat_map(|body| &body.types).all(|kind| kind.may_be_in_a_body());
             }
         });
-        require(are_bodies_valid, Fault::refused())?;
-        valid_if(unused.is_empty())
+        valid_if(are_bodies_valid && unused.is_empty())
     }
 
     pub fn create_graph(&mut self, id: GraphId, conditions: &[(ConditionId, u32)], nodes: &[plan::Node]) {

@@ -37,6 +37,8 @@ struct Pool {
     /// Addresses that were freed, by size.
     reusable: BTreeMap<u64, Vec<u64>>,
     used: u64,
+    /// Bytes that a synchronous free gave back, which the driver goes on reporting as used.
+    miscounted: u64,
     /// Frees that the host may not have waited for, with their sizes.
     freeing: Vec<(TaskId, u64)>,
     reserved: u64,
@@ -66,6 +68,10 @@ impl Pool {
         placement.take(if self.is_on_device { growth } else { 0 }, 0);
         self.reserved += growth;
         self.raise(PoolAttribute::ReservedHigh, self.reserved);
+    }
+
+    fn shrink_to_threshold(&mut self, order: &Order, placement: &mut Placement) {
+        self.shrink_to(self.setting(PoolAttribute::ReleaseThreshold) / CHUNK * CHUNK, order, placement);
     }
 
     fn shrink_to(&mut self, keep: u64, order: &Order, placement: &mut Placement) {
@@ -125,7 +131,7 @@ impl Pools {
         match (of, attribute) {
             (PoolRef::GraphMemory, PoolAttribute::Used) | (_, PoolAttribute::Reserved) => pool.reserved,
             (PoolRef::GraphMemory, PoolAttribute::UsedHigh) => pool.setting(PoolAttribute::ReservedHigh),
-            (_, PoolAttribute::Used) => pool.used,
+            (_, PoolAttribute::Used) => pool.used.saturating_add(pool.miscounted),
             _ => pool.setting(attribute),
         }
     }
@@ -214,7 +220,7 @@ impl Machine<'_> {
             let pool = self.state.pools.get(key);
             pool.grow_for(size, &mut self.state.placement);
             pool.used = pool.used.saturating_add(size);
-            pool.raise(PoolAttribute::UsedHigh, pool.used);
+            pool.raise(PoolAttribute::UsedHigh, pool.used.saturating_add(pool.miscounted));
         }
     }
 
@@ -233,6 +239,10 @@ impl Machine<'_> {
         pool.freeing.extend(free.map(|free| (free, buffer.size)));
         if key.is_some() {
             pool.reusable.entry(buffer.padded_size()).or_default().push(allocation.address);
+            if free.is_none() {
+                pool.miscounted = pool.miscounted.saturating_add(buffer.size);
+                pool.shrink_to_threshold(&self.state.order, &mut self.state.placement);
+            }
             self.state.pools.shrinkable.insert(key);
         }
     }
@@ -247,8 +257,7 @@ impl Machine<'_> {
         let Pools { pools, shrinkable } = &mut self.state.pools;
         shrinkable.retain(|key| {
             let Some(pool) = pools.get_mut(key).filter(|_| key.is_some()) else { return false };
-            let keep = pool.setting(PoolAttribute::ReleaseThreshold) / CHUNK * CHUNK;
-            pool.shrink_to(keep, &self.state.order, &mut self.state.placement);
+            pool.shrink_to_threshold(&self.state.order, &mut self.state.placement);
             !pool.freeing.is_empty()
         });
     }
