@@ -57,7 +57,7 @@ cases:
       - {instantiate: {name: x, graph: g}, error: invalid_value}
 
   - name: no-host-event-or-allocation-nodes-in-a-body
-    about: A body holds only work that the device can run by itself. A graph with anything else in one cannot be instantiated.
+    about: A body holds only work that the device can run by itself, or else the graph cannot be instantiated.
     source: CUDA Runtime API, cudaConditionalNodeParams
     matrix: {node: [callback, record, alloc]}
     steps:

@@ -50,7 +50,7 @@ cases:
       - expect: {buffer: larger, equals: 0xEE}
 
   - name: plain-free-returns-memory-to-the-pool
-    about: The synchronous free takes stream-ordered memory too, once its work is over, and so makes room in a full pool.
+    about: The synchronous free takes stream-ordered memory whose work is over, and makes room in a full pool.
     source: CUDA Runtime API, cudaFree
     steps:
       - *setup
