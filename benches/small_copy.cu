@@ -43,9 +43,12 @@ static bool round_trip(uint64_t seed) {
 }
 
 int main(int argc, char** argv) {
-  // One live block spares every later allocation the allocator's slow path.
+  // One live block and one live array spare every later allocation the allocator's slow path.
   void* kept;
+  cudaArray_t kept_array;
+  cudaChannelFormatDesc bytes = cudaCreateChannelDesc<unsigned char>();
   CHECK(cudaMalloc(&kept, kSize));
+  CHECK(cudaMallocArray(&kept_array, &bytes, kWidth, kRows));
   for (int run = 0, runs = argc > 1 ? std::atoi(argv[1]) : 1; run < runs; run++) {
     if (!round_trip(run)) {
       std::fprintf(stderr, "run %d: the bytes differ\n", run);

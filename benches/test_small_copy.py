@@ -17,11 +17,17 @@ def check(result: tuple[Any, ...]) -> Any:
     return result[-1]
 
 
+def new_array() -> Any:
+    channel = check(cuda.cudaCreateChannelDesc(8, 0, 0, 0, cuda.cudaChannelFormatKind.cudaChannelFormatKindUnsigned))
+    return check(cuda.cudaMallocArray(channel, WIDTH, ROWS, 0))
+
+
 @pytest.fixture(scope="session", autouse=True)
-def kept_block() -> Iterator[None]:
-    """One live block spares every later allocation the allocator's slow path."""
-    block = check(cuda.cudaMalloc(SIZE))
+def kept_memory() -> Iterator[None]:
+    """One live block and one live array spare every later allocation the allocator's slow path."""
+    block, array = check(cuda.cudaMalloc(SIZE)), new_array()
     yield
+    check(cuda.cudaFreeArray(array))
     check(cuda.cudaFree(block))
 
 
@@ -29,8 +35,7 @@ def kept_block() -> Iterator[None]:
 def test_round_trip(seed: int) -> None:
     sent, got = bytearray(random.Random(seed).randbytes(SIZE)), bytearray(SIZE)
     linear = check(cuda.cudaMalloc(SIZE))
-    channel = check(cuda.cudaCreateChannelDesc(8, 0, 0, 0, cuda.cudaChannelFormatKind.cudaChannelFormatKindUnsigned))
-    array = check(cuda.cudaMallocArray(channel, WIDTH, ROWS, 0))
+    array = new_array()
     stream = check(cuda.cudaStreamCreate())
 
     check(cuda.cudaMemcpy(linear, sent, SIZE, cuda.cudaMemcpyKind.cudaMemcpyHostToDevice))
