@@ -54,7 +54,7 @@ impl Machine<'_> {
                     stretch.range.clone(),
                     &access,
                     usage != Usage::Read,
-                    clocks,
+                    (clocks, start),
                     is_ordered,
                 );
                 rival = rival.take().or(found);
@@ -64,7 +64,7 @@ impl Machine<'_> {
                     stretch.range,
                     &access,
                     usage == Usage::Discard,
-                    clocks,
+                    (clocks, start),
                     is_ordered,
                 );
                 rival = rival.take().or(found);

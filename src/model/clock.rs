@@ -34,6 +34,8 @@ struct Epochs(Option<Arc<List>>);
 #[derive(Debug)]
 struct List {
     epochs: Vec<Epoch>,
+    /// The work that it was made for, which follows them all.
+    owner: Epoch,
     /// How many of the first ones are known to have no lane to carry on.
     closed: AtomicUsize,
 }
@@ -41,8 +43,8 @@ struct List {
 impl Epochs {
     const NONE: Self = Self(None);
 
-    fn new(epochs: Vec<Epoch>) -> Self {
-        Self(Some(Arc::new(List { epochs, closed: AtomicUsize::new(0) })))
+    fn new(epochs: Vec<Epoch>, owner: Epoch) -> Self {
+        Self(Some(Arc::new(List { epochs, owner, closed: AtomicUsize::new(0) })))
     }
 
     fn as_slice(&self) -> &[Epoch] {
@@ -55,7 +57,7 @@ impl Epochs {
 
     /// An epoch that is closed never opens again, so no search needs to pass it twice.
     fn find(&self, is_open: impl Fn(&Epoch) -> bool) -> Option<Epoch> {
-        let List { epochs, closed } = self.0.as_deref()?;
+        let List { epochs, closed, .. } = self.0.as_deref()?;
         let count = epochs[closed.load(Relaxed)..].iter().take_while(|epoch| !is_open(epoch)).count();
         epochs.get(closed.fetch_add(count, Relaxed) + count).copied()
     }
@@ -112,13 +114,23 @@ impl Clocks {
     /// Stamps work that starts now, after all of `earlier`.
     pub fn start<'a>(&mut self, earlier: impl Iterator<Item = &'a Stamp>) -> Stamp {
         let mut pending = earlier.filter(|stamp| !self.is_past(stamp.epoch));
-        let Some(first) = pending.next() else {
+        let Some(mut first) = pending.next() else {
             return Stamp { epoch: self.advance(None), ..Stamp::HOST };
         };
-        let (mut epochs, mut previous) = (vec![], first);
-        for stamp in pending.filter(|stamp| !first.includes(stamp.epoch)) {
-            epochs.extend(stamp.epochs_beyond(&[&first.long, &previous.long]));
-            previous = stamp;
+        let host = Stamp::HOST;
+        let (mut epochs, mut previous) = (vec![], &host);
+        for mut stamp in pending {
+            if first.includes(stamp.epoch) {
+                continue;
+            }
+            // The longer list is the one to share.
+            if stamp.long.as_slice().len() > first.long.as_slice().len() {
+                std::mem::swap(&mut stamp, &mut first);
+            }
+            if !first.includes(stamp.epoch) {
+                epochs.extend(stamp.epochs_beyond(&[&first.long, &previous.long]));
+                previous = stamp;
+            }
         }
         let is_open = |epoch: &Epoch| self.is_latest(*epoch) && !self.is_past(*epoch);
         let open = first.epochs_beyond(&[&first.long]).find(is_open).or_else(|| first.long.find(is_open));
@@ -128,17 +140,24 @@ impl Clocks {
         }
         epochs.retain(|&epoch| !first.long.include(epoch));
         epochs.extend(first.short.as_slice().iter().chain([&first.epoch]));
+        let epoch = self.advance(lane);
         let (long, short) = if epochs.len() <= SHORT {
-            (first.long.clone(), Epochs::new(self.latest_pending(epochs)))
+            (first.long.clone(), Epochs::new(self.latest_pending(epochs), epoch))
         } else {
             epochs.extend(first.long.as_slice());
-            (Epochs::new(self.latest_pending(epochs)), Epochs::NONE)
+            (Epochs::new(self.latest_pending(epochs), epoch), Epochs::NONE)
         };
-        Stamp { epoch: self.advance(lane), long, short }
+        Stamp { epoch, long, short }
+    }
+
+    /// A few epochs that stand for many which `stamp` follows: it follows those too, and they follow the many.
+    pub fn summarise(&self, epochs: impl Iterator<Item = Epoch>, stamp: &Stamp) -> Vec<Epoch> {
+        let owner = |epoch| stamp.long.0.as_ref().filter(|_| stamp.long.include(epoch)).map(|list| list.owner);
+        self.latest_pending(epochs.map(|epoch| owner(epoch).unwrap_or(epoch)).collect())
     }
 
     /// The latest on each lane, if the host has not waited for it.
-    pub fn latest_pending(&self, mut epochs: Vec<Epoch>) -> Vec<Epoch> {
+    fn latest_pending(&self, mut epochs: Vec<Epoch>) -> Vec<Epoch> {
         epochs.retain(|&epoch| !self.is_past(epoch));
         epochs.sort_by_key(|epoch| (epoch.lane, Reverse(epoch.tick)));
         epochs.dedup_by_key(|epoch| epoch.lane);
@@ -194,6 +213,12 @@ mod tests {
             let ancestors = std::array::from_fn(|at| at == index || earlier.iter().any(|(_, theirs)| theirs[at]));
             for (at, (other, _)) in nodes.iter().enumerate() {
                 assert_eq!(clocks.orders(other.epoch, &stamp), ancestors[at] || waited_for[at], "{at} to {index}");
+            }
+            let followed = || nodes.iter().zip(ancestors).filter(|&(_, is)| is).map(|((other, _), _)| other.epoch);
+            let summary = clocks.summarise(followed(), &stamp);
+            assert!(summary.len() <= SHORT + 2 && summary.iter().all(|&epoch| clocks.orders(epoch, &stamp)));
+            for (other, _) in nodes.iter().filter(|(other, _)| summary.iter().all(|&e| clocks.orders(e, other))) {
+                assert!(followed().all(|epoch| clocks.orders(epoch, other)));
             }
             if index % 100 == 99 {
                 clocks.wait_for(&stamp);

@@ -28,25 +28,41 @@ impl Access {
 
 /// Accesses, less some of those that a later one in the list stands for.
 #[derive(Clone, Debug, Default)]
-pub struct Frontier(Vec<Arc<Access>>);
+pub struct Frontier {
+    accesses: Vec<Arc<Access>>,
+    /// Something that is known to follow them all.
+    follower: Option<Epoch>,
+}
 
 impl Frontier {
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Access>> {
-        self.0.iter().rev()
+        self.accesses.iter().rev()
     }
 
     /// Looks through the whole list only when it has doubled, so that many unordered readers cost linear time.
     pub fn push(&mut self, access: &Arc<Access>, is_superseded: impl Fn(&Access) -> bool) {
-        self.0.pop_if(|last| is_superseded(last));
-        if self.0.len() == self.0.capacity() {
+        self.follower = None;
+        self.accesses.pop_if(|last| is_superseded(last));
+        if self.accesses.len() == self.accesses.capacity() {
             self.forget(is_superseded);
-            self.0.reserve(self.0.len());
+            self.accesses.reserve(self.accesses.len());
         }
-        self.0.push(access.clone());
+        self.accesses.push(access.clone());
+    }
+
+    /// One that is not ordered before the work that ends at `epoch`.
+    fn rival(&mut self, epoch: Epoch, clocks: &Clocks, is_ordered: impl Fn(Epoch) -> bool) -> Option<Arc<Access>> {
+        if self.follower.is_some_and(&is_ordered) {
+            return None;
+        }
+        self.forget(|earlier| clocks.is_past(earlier.epoch));
+        let rival = self.iter().find(|earlier| !is_ordered(earlier.epoch)).cloned();
+        self.follower = rival.is_none().then_some(epoch);
+        rival
     }
 
     pub fn forget(&mut self, is_superseded: impl Fn(&Access) -> bool) {
-        self.0.retain(|access| !is_superseded(access));
+        self.accesses.retain(|access| !is_superseded(access));
     }
 }
 
@@ -70,7 +86,7 @@ impl History {
         range: Range<u64>,
         access: &Arc<Access>,
         is_exclusive: bool,
-        clocks: &Clocks,
+        (clocks, start): (&Clocks, &Stamp),
         is_ordered: impl Fn(Epoch) -> bool + Copy,
     ) -> Option<Arc<Access>> {
         let mut count = 0;
@@ -81,8 +97,7 @@ impl History {
         let magnitude = (range.end - range.start).max(1).ilog2();
         for (theirs, shared) in self.shared.iter_mut().filter(|_| is_exclusive) {
             for frontier in shared.values_mut(range.clone()) {
-                frontier.forget(|earlier| clocks.is_past(earlier.epoch));
-                rival = rival.or_else(|| frontier.iter().find(|earlier| !is_ordered(earlier.epoch)).cloned());
+                rival = rival.or_else(|| frontier.rival(access.epoch, clocks, is_ordered));
             }
             // A larger one may stay: what races with it on these bytes races with this access too.
             if *theirs <= magnitude {
@@ -102,9 +117,7 @@ impl History {
             (false, false) => {
                 if rival.is_none() && count >= WORTH_A_SUMMARY {
                     let epochs = self.to_follow(range.clone(), is_ordered).map(|(epoch, _)| epoch);
-                    let latest = clocks.latest_pending(epochs.collect());
-                    let summary = if latest.len() < WORTH_A_SUMMARY { latest } else { vec![access.epoch] };
-                    self.summaries.set(range.clone(), summary.into());
+                    self.summaries.set(range.clone(), clocks.summarise(epochs, start).into());
                 }
                 let index = self.shared.iter().position(|(theirs, _)| *theirs == magnitude).unwrap_or_else(|| {
                     self.shared.push((magnitude, RangeMap::default()));

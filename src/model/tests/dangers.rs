@@ -55,17 +55,3 @@ fn a_race_on_a_word_that_a_stream_waits_for_is_dangerous() {
         wait_value: {buffer: dev, value: {u32: 0x01010101}, stream: b}";
     check("race race!", steps);
 }
-
-#[test]
-fn a_read_of_many_writes_hides_none_from_a_later_access() {
-    let writes = "
-        repeat: {times: 16, steps: [{view: {name: 'v{{ i }}', of: dev, offset: i, size: 1}}, \
-            {memset: {buffer: 'v{{ i }}', value: i, stream: a}}]}
-        record: {event: e, stream: a}
-        copy: {from: dev, to: pin, stream: a}";
-    check("race", &format!("{writes}\n+ wait: {{event: e, stream: b}}\ncopy: {{from: dev, to: man, stream: b}}"));
-    let waited = format!("{writes}\nwait: {{event: e, stream: b}}");
-    check("race", &format!("{waited}\n+ sync: a\nmemset: {{buffer: v3, value: 0, stream: b}}"));
-    let rewritten = format!("{waited}\nmemset: {{buffer: v3, value: 0, stream: a}}");
-    check("race", &format!("{rewritten}\n+ sync: a\ncopy: {{from: dev, to: man, stream: b}}"));
-}

@@ -129,3 +129,30 @@ fn a_discard_conflicts_with_a_prefetch_and_nothing_else_does() {
     check("passed", "prefetch: {buffer: man, to: device, stream: a}\nmemset: {buffer: man, value: 1, stream: b}");
     check("race", "prefetch: {buffer: man, to: device, stream: a}\n+ sync: a\ndiscard: {buffer: man, stream: b}");
 }
+
+#[test]
+fn a_read_of_many_writes_hides_none_from_a_later_access() {
+    let writes = "
+        repeat: {times: 16, steps: [{view: {name: 'v{{ i }}', of: dev, offset: i, size: 1}}, \
+            {memset: {buffer: 'v{{ i }}', value: i, stream: a}}]}
+        record: {event: e, stream: a}
+        copy: {from: dev, to: pin, stream: a}";
+    check("race", &format!("{writes}\n+ wait: {{event: e, stream: b}}\ncopy: {{from: dev, to: man, stream: b}}"));
+    let waited = format!("{writes}\nwait: {{event: e, stream: b}}");
+    check("race", &format!("{waited}\n+ sync: a\nmemset: {{buffer: v3, value: 0, stream: b}}"));
+    let rewritten = format!("{waited}\nmemset: {{buffer: v3, value: 0, stream: a}}");
+    check("race", &format!("{rewritten}\n+ sync: a\ncopy: {{from: dev, to: man, stream: b}}"));
+}
+
+#[test]
+fn a_write_to_part_of_what_is_read_hides_no_reader_from_the_next() {
+    let first = "
+        view: {name: front, of: dev, size: 4}
+        view: {name: back, of: dev, offset: 12}
+        copy: {from: dev, to: pin, stream: a}
+        memset: {buffer: front, value: 1, stream: a}";
+    check("race", &format!("{first}\n+ sync: a\nmemset: {{buffer: back, value: 1, stream: b}}"));
+    let read_again =
+        "record: {event: e, stream: a}\nwait: {event: e, stream: b}\ncopy: {from: dev, to: man, stream: b}";
+    check("race", &format!("{first}\n{read_again}\n+ sync: b\nmemset: {{buffer: back, value: 1, stream: a}}"));
+}
