@@ -19,7 +19,7 @@ fn a_step_that_may_fail_or_succeed_must_be_safe_both_ways() {
         format!(
             "graph: {{name: g, nodes: [{{memset: {{buffer: dev, value: 1}}, id: node}}]}}
              instantiate: {{name: x, graph: g}}
-             update: {{exec: x, node: node, to: {{memset: {{buffer: pin, value: 1}}}}}}, error: {errors}
+             update: {{exec: x, node: node, to: {{launch: {{kernel: fill, args: [pin, 1]}}}}}}, error: {errors}
              free: pin
              launch: {{graph: x, stream: a}}"
         )
