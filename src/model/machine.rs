@@ -90,7 +90,7 @@ impl Machine<'_> {
             None if is_query => {}
             None => _ = self.apply(),
             Some(expected) => {
-                if !is_query && (may_succeed || !fault.is_certain()) {
+                if !is_query && (may_succeed || !fault.is_certain() || self.names_freed_memory()) {
                     self.rehearse_success();
                 }
                 self.fail(&fault, if let Reply::Error(code) = reply { code } else { expected });

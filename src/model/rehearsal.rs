@@ -3,6 +3,7 @@
 use super::fault::Fault;
 use super::footprint::footprint;
 use super::machine::Machine;
+use super::memory::Life;
 use crate::exec::{Hazard, HazardKind, Reply};
 use crate::plan::{Call, Work};
 use crate::spec::ErrorCode;
@@ -52,6 +53,15 @@ impl Machine<'_> {
         });
         dangers.into_iter().for_each(|hazard| self.state.findings.add(hazard));
         reply
+    }
+
+    /// No prediction that such a call fails is a reason to make it.
+    pub fn names_freed_memory(&self) -> bool {
+        let mut is_freed = false;
+        if let Call::Blocking(work) | Call::Enqueue { work, .. } = &self.step.call {
+            footprint(work, |area, _| is_freed |= matches!(self.allocation(area.buffer).life, Life::Freed(_)));
+        }
+        is_freed
     }
 
     /// A step that accepts both success and an error lets the run go on either way.

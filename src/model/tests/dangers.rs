@@ -1,6 +1,7 @@
 //! What must never run, on paths other than the one that the model predicts.
 
-use super::check;
+use super::{SET_UP, check, facts, lower, spec};
+use crate::plan::NotPlanned;
 
 #[test]
 fn a_step_that_may_fail_or_succeed_must_be_safe_both_ways() {
@@ -54,4 +55,17 @@ fn a_race_on_a_word_that_a_stream_waits_for_is_dangerous() {
         copy: {from: pin, to: dev, stream: b}
         wait_value: {buffer: dev, value: {u32: 0x01010101}, stream: b}";
     check("race race!", steps);
+}
+
+#[test]
+fn expecting_an_error_lets_no_wild_address_through() {
+    let copy =
+        |from: &str| format!("copy_2d: {{from: {from}, to: dev, extent: [4, 2], to_pitch: 2}}, error: invalid_value");
+    let allocated = "alloc: {name: made, size: 16, stream: a}\nsync: a";
+    check("passed", &format!("{allocated}\n{}", copy("made")));
+    check("misuse!", &format!("{allocated}\nfree: {{buffer: made, stream: a}}\nsync: a\n{}", copy("made")));
+
+    check("passed", &copy("nullptr"));
+    let text = spec(false, &format!("{SET_UP}\n{}", copy("nullptr, from_origin: [0, 1]")));
+    assert!(matches!(lower(&facts(), &text), Err(NotPlanned::Invalid(found)) if found[0].message.contains("origin")));
 }

@@ -98,6 +98,9 @@ impl Lowerer<'_, '_> {
         let rows_before = last(far.slices) * u128::from(rows) + last(far.rows);
         let needed = rows_before.saturating_mul(pitch.into()).saturating_add(far.bytes.into());
         if region.buffer == BufferId::NULL {
+            if layout.origin != Extent::default() {
+                return mistake(span, "an origin makes `nullptr` an address that may fault", "remove the origin");
+            }
             region.size = needed.min(u32::MAX.into()) as u64;
         }
         let is_empty_at_start = extent.volume() == 0 && layout.origin == Extent::default();
