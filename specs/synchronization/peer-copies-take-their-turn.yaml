@@ -1,6 +1,4 @@
 # yaml-language-server: $schema=../cuspec.schema.json
-# The reference also orders a synchronous peer copy with every other stream. With one device on both sides, driver 580
-# does not. What a case then reads is a matter of timing, so no xfail can pin it.
 source: CUDA Runtime API, cudaMemcpyPeer
 x-setup: &setup
   - alloc: {name: input, kind: device, size: 1KiB, fill: {random: 1}}

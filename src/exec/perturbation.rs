@@ -92,6 +92,8 @@ fn enters_stream(instance: &Instance, work: &Work) -> bool {
         Work::Copy { from, .. } => from.size == 0,
         Work::CopyBox(copy) => copy.extent.volume() == 0,
         Work::Memset(memset) => memset.extent.volume() == 0,
+        // Its event may hold nothing.
+        Work::Wait { .. } => true,
         _ => false,
     };
     !is_empty && !copy_ends(work).is_some_and(|(from, to)| on_host(from) && on_host(to))

@@ -2,7 +2,7 @@
 
 use crate::plan::Facts;
 use crate::spec::units::{GIB, MIB};
-use crate::spec::words::Cuda;
+use crate::spec::words::{Backend, Cuda};
 
 const QUANTITIES: &[(&str, i64)] = &[
     ("max_threads_per_block", 1024),
@@ -91,7 +91,7 @@ pub fn facts() -> Facts {
     let attributes = QUANTITIES.iter().copied().chain(FEATURES.iter().map(|&name| (name, 1)));
     Facts {
         page_size: rustix::param::page_size() as u64,
-        smallest_page_size: 0,
+        backend: Backend::Model,
         driver_version: 13000,
         runtime_versions: [(Cuda::V12, 12090), (Cuda::V13, 13000)].into(),
         compute_capability: 90,

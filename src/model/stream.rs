@@ -187,7 +187,10 @@ impl Machine<'_> {
             Work::Copy { .. } | Work::CopyBox(_) | Work::CopyBatch(_) => self.enqueue_copy(site, work),
             Work::LaunchGraph(exec) => self.launch(site, exec),
             Work::UploadGraph(exec) => self.upload(site, exec),
-            Work::Wait { event, .. } => _ = self.append(site, self.state.events[event.0].task(), work),
+            // A wait for an empty event is no work at all, so it does not even meet the legacy stream's barrier.
+            Work::Wait { event, .. } => {
+                _ = self.state.events[event.0].task().map(|task| self.append(site, [task], work))
+            }
             _ => {
                 self.note_managed_work(work, stream);
                 if let Work::Alloc(buffer) = *work {

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::spec::words::Cuda;
+use crate::spec::words::{Backend, Cuda};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
+    /// What these are the facts of.
+    pub backend: Backend,
     /// The host's page size, used where a spec has no `page_size` axis.
     pub page_size: u64,
-    /// Instances with a smaller `page_size` are skipped: the host's on a GPU, 0 on the model.
-    pub smallest_page_size: u64,
     /// 13000 is 13.0.
     pub driver_version: u32,
     /// The version of each libcudart that was found.
@@ -32,7 +32,7 @@ impl Facts {
     pub fn nominal() -> Self {
         Self {
             page_size: 4 << 10,
-            smallest_page_size: 0,
+            backend: Backend::Model,
             driver_version: 13000,
             runtime_versions: BTreeMap::from([(Cuda::V12, 12090), (Cuda::V13, 13000)]),
             compute_capability: 90,

@@ -3,7 +3,7 @@
 use super::scope::Scope;
 use super::*;
 use crate::spec::units::{format_size, format_version};
-use crate::spec::words::{Api, Cuda, MemoryFlag, MemoryKind, PoolKind, WaitUntil};
+use crate::spec::words::{Api, Backend, Cuda, MemoryFlag, MemoryKind, PoolKind, WaitUntil};
 
 /// Why an instance cannot run here.
 type Checked = Result<(), String>;
@@ -13,8 +13,8 @@ pub fn check(instance: &Instance, scope: &Scope) -> Checked {
     if instance.cuda == Cuda::V13 {
         needs.driver("CUDA 13", 13000)?;
     }
-    if instance.page_size < scope.facts.smallest_page_size {
-        let (wanted, host) = (format_size(instance.page_size), format_size(scope.facts.smallest_page_size));
+    if scope.facts.backend == Backend::Gpu && instance.page_size < scope.facts.page_size {
+        let (wanted, host) = (format_size(instance.page_size), format_size(scope.facts.page_size));
         return Err(format!("{wanted} pages are smaller than the host's {host}"));
     }
     instance.steps.iter().try_for_each(|step| needs.call(&step.call))

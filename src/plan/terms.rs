@@ -16,7 +16,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Plan {
     pub instance: Instance,
     pub timeout: Duration,
-    /// Those whose `when` holds.
+    /// Those whose `when` and `backend` hold.
     pub xfails: Vec<Xfail>,
     /// Those whose `when` holds.
     pub controls: Vec<Control>,
@@ -62,7 +62,8 @@ impl Plan {
                 return Err(problem.help("remove `error`, or expect a `cuda_error`").into());
             }
             let at = xfail.at.as_ref().map(|at| at.get(scope)).transpose()?;
-            if holds(&xfail.when)? {
+            let backend = xfail.backend.as_ref().map(|backend| backend.get(scope)).transpose()?;
+            if holds(&xfail.when)? && backend.is_none_or(|backend| backend == scope.facts.backend) {
                 plan.xfails.push(Xfail { span, reason: xfail.reason.text.trim().into(), verdict, error, at });
             }
         }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::spec::words::Backend;
 use crate::spec::words::{Cuda, VerdictKind, keywords};
 
 pub const RESULTS_VERSION: u32 = 1;
 
 keywords! {
-    Backend { Gpu = "gpu", Model = "model" }
-
     /// The JUnit element that a verdict becomes.
     Status { Passed = "passed", Failure = "failure", Error = "error", Skipped = "skipped" }
 

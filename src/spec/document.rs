@@ -5,7 +5,7 @@ use super::matrix::Matrix;
 use super::scalars::{Choice, Condition, Formula, Size, Text, Time, Word};
 use super::steps::Steps;
 use super::values::ErrorName;
-use super::words::keywords;
+use super::words::{Backend, keywords};
 
 keywords! {
     /// The verdicts that an `xfail` may expect.
@@ -78,6 +78,8 @@ records! {
         at: Option<Word>,
         /// It applies only if this is true.
         when: Option<Condition>,
+        /// It applies only there. `gpu` is for a driver that breaks a promise which the model keeps.
+        backend: Option<Choice<Backend>>,
     }
 
     Control {

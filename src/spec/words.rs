@@ -46,6 +46,8 @@ pub(crate) use keywords;
 keywords! {
     Api { Runtime = "runtime", Driver = "driver" }
 
+    Backend { Gpu = "gpu", Model = "model" }
+
     /// The major version whose entry points an instance calls.
     Cuda { V12 = "12", V13 = "13" }
 

@@ -19,7 +19,7 @@ use crate::exec::Refusal;
 use crate::plan::Facts;
 use crate::spec::ATTRIBUTES;
 use crate::spec::units::{MIB, format_version};
-use crate::spec::words::{Api, Cuda};
+use crate::spec::words::{Api, Backend, Cuda};
 
 /// A started driver with no context yet, so that planning can go on while the context is made.
 pub struct Installation {
@@ -108,7 +108,7 @@ fn facts(system: &System, device: i32, driver_version: u32, runtimes: &Runtimes)
     let physical = calls::physical_properties(device);
     Ok(Facts {
         page_size: os::page_size(),
-        smallest_page_size: os::page_size(),
+        backend: Backend::Gpu,
         driver_version,
         runtime_versions: runtimes.iter().map(|(&cuda, runtime)| (cuda, runtime.version)).collect(),
         compute_capability: 10 * digit("compute_capability_major") + digit("compute_capability_minor"),

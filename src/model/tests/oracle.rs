@@ -116,8 +116,10 @@ impl Oracle {
                 self.events.insert(event, node);
             }
             Action::Wait { event, stream: name } => {
-                let node = self.queue(&stream(Some(name)));
-                self.before[node].extend(self.events.get(&event));
+                if let Some(&recorded) = self.events.get(&event) {
+                    let node = self.queue(&stream(Some(name)));
+                    self.before[node].push(recorded);
+                }
             }
             Action::SyncStream(name) => self.wait(&self.synced_with(&stream(Some(name)))),
             Action::SyncEvent(event) => self.wait(self.events.get(&event).copied().as_slice()),

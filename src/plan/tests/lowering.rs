@@ -1,6 +1,7 @@
 //! Vars, controls, requirements and the shape of the calls.
 
 use super::*;
+use crate::spec::words::Backend;
 
 const VARS: &str = "
 vars: {base: 1, twice: '{{ 2 * base }}'}
@@ -123,4 +124,19 @@ fn process_wide_state_needs_a_fresh_process() {
     assert!(needs("expect: {address_space_growth: {at_most: 1GiB}}"));
     assert!(needs("configure: {pool: default_pool, release_threshold: unlimited}"));
     assert!(!needs("pool: {name: p, max_size: 2MiB}, expect: {pool: p, used: 0}"));
+}
+
+#[test]
+fn some_terms_hold_only_on_a_gpu() {
+    let text = "matrix: {page_size: [16KiB]}\nxfail: {type: mismatch, reason: A driver's bug., backend: gpu}\n\
+                cases: [{name: a, steps: [sync: device]}]";
+    let (suite, points) = select(text, &[]);
+    let xfails = |backend, page_size| {
+        suite.plan(points[0], &Facts { backend, page_size, ..facts() }).map(|plan| plan.xfails.len())
+    };
+    assert!(matches!([xfails(Backend::Gpu, 4 << 10), xfails(Backend::Model, 64 << 10)], [Ok(1), Ok(0)]));
+    let skipped = xfails(Backend::Gpu, 64 << 10);
+    assert!(
+        matches!(skipped, Err(NotPlanned::Unsupported(why)) if why == "16KiB pages are smaller than the host's 64KiB")
+    );
 }

@@ -62,7 +62,7 @@ pub fn draft(dice: &mut Rng) -> Program {
     let managed = if drafter.has_managed { "requires: attr.concurrent_managed_access\n" } else { "" };
     let heading = format!(
         "about: A random program from `cuspec generate`, expecting what the reference model computes.\n\
-         tags: [generated]\n{managed}matrix: {{api: [{api}], cuda: [{cuda}], ptds: [{}]}}\ncases:\n  - name: program\n    steps:\n",
+         tags: [generated]\ntimeout: 5s\n{managed}matrix: {{api: [{api}], cuda: [{cuda}], ptds: [{}]}}\ncases:\n  - name: program\n    steps:\n",
         if ptds { "on" } else { "off" }
     );
     Program { heading, groups: drafter.groups }

@@ -96,9 +96,18 @@ impl Drafter<'_> {
 
     fn submit(&mut self) -> Option<()> {
         let work = if self.dice.u8(..12) == 0 { self.callback()? } else { self.work(|_| true)? };
-        let step = if self.dice.u8(..3) == 0 { work.alone() } else { work.on(&self.stream()) };
-        self.step(step);
+        let stream = (self.dice.u8(..3) > 0).then(|| self.stream());
+        self.issue(&work, stream.as_deref());
         Some(())
+    }
+
+    /// Driver 580 reads the source of a small upload from pinned memory at once if the stream has no work of its own,
+    /// whatever the legacy stream has. A delay gives it some, and orders nothing that the copy would not.
+    fn issue(&mut self, work: &Work, stream: Option<&str>) {
+        if ["from: pinned", "from: pooled"].iter().any(|source| work.1.contains(source)) {
+            self.step(Work("delay", "for: 1us".into()).on(stream.unwrap_or("default")));
+        }
+        self.step(stream.map_or_else(|| work.alone(), |stream| work.on(stream)));
     }
 
     fn host_write(&mut self) -> Option<()> {
@@ -183,8 +192,9 @@ impl Drafter<'_> {
     fn batch(&mut self) -> Option<()> {
         let copies = [self.pair(is_reachable, true)?, self.pair(is_reachable, true)?];
         let copies = copies.map(|(from, to)| format!("{{from: {from}, to: {to}}}")).join(", ");
-        let step = Work("copy_batch", format!("copies: [{copies}]")).on(&self.stream());
-        self.step(step);
+        // CUDA 13 refuses handle 0 here even when it is the per-thread stream.
+        let stream = self.stream().replace("default", "per_thread");
+        self.issue(&Work("copy_batch", format!("copies: [{copies}]")), Some(&stream));
         Some(())
     }
 
@@ -233,7 +243,7 @@ impl Drafter<'_> {
         self.step(format!("map: {{buffer: {range}, to: {memory}}}"));
         self.step(format!("access: {{buffer: {range}, mode: read_write}}"));
         self.step(format!("view: {{name: {name}, of: {range}, size: {}}}", self.size));
-        self.step(format!("copy: {{from: {from}, to: {name}, stream: {stream}}}"));
+        self.issue(&Work("copy", format!("from: {from}, to: {name}")), Some(&stream));
         self.step(format!("sync: {stream}"));
         self.step(format!("copy: {{from: {name}, to: {to}, stream: {stream}}}"));
         self.step(format!("sync: {stream}"));
@@ -266,6 +276,7 @@ impl Drafter<'_> {
                 };
                 let value = self.dice.u32(..);
                 self.step(discard.on(&stream));
+                self.step(format!("sync: {stream}"));
                 self.step(format!("launch: {{kernel: fill, args: [{name}, {value}], stream: {stream}}}"));
             }
         }

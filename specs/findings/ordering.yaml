@@ -1,0 +1,70 @@
+# yaml-language-server: $schema=../cuspec.schema.json
+# Ordering that the reference promises, the model keeps, and driver 580 breaks. The delays are long so that each case
+# fails every time, as a strict xfail needs.
+matrix: {cuda: [13], ptds: [off]}
+x-broken: &broken {type: mismatch, backend: gpu, when: driver_version == 13000}
+x-peer-setup: &peer-setup
+  - alloc: {name: input, kind: device, size: 1KiB, fill: {random: 1}}
+  - alloc: {name: middle, kind: device, size: 1KiB, fill: 0}
+  - alloc: {name: output, kind: device, size: 1KiB, fill: 0}
+  - stream: {name: side, blocking: false}
+cases:
+  - name: small-upload-follows-the-legacy-stream
+    about: An upload on a blocking stream reads its pinned source only after earlier legacy work, however small it is.
+    source: CUDA Runtime API, Stream synchronization behavior
+    xfail: {<<: *broken, reason: A small upload on a stream with no work of its own reads its source during the call.}
+    steps:
+      - alloc: {name: source, kind: pinned, size: 64, fill: 0}
+      - alloc: {name: dev, kind: device, size: 64, fill: 0}
+      - stream: {name: s}
+      - delay: {stream: legacy, for: 20ms}
+      - launch: {kernel: fill, args: [source, 7], stream: legacy}
+      - copy: {from: source, to: dev, stream: s}
+      - sync: s
+      - expect: {buffer: dev, equals: {u32: 7}}
+
+  - name: peer-copy-follows-pending-work
+    about: A synchronous peer copy comes after all work pending on the device, that of non-blocking streams too.
+    source: CUDA Runtime API, cudaMemcpyPeer
+    xfail: &peer {<<: *broken, reason: Within one device a peer copy is ordered only as a plain copy is.}
+    steps:
+      - *peer-setup
+      - delay: {stream: side, for: 20ms}
+      - launch: {kernel: copy, args: [input, middle], stream: side}
+      - copy: {from: middle, to: output, peer: true}
+      - sync: device
+      - expect: {buffer: output, equals: {random: 1}}
+
+  - name: peer-copy-precedes-later-work
+    about: All work issued after a synchronous peer copy comes after it, that of non-blocking streams too.
+    source: CUDA Runtime API, cudaMemcpyPeer
+    xfail: *peer
+    steps:
+      - *peer-setup
+      - delay: {for: 20ms}
+      - copy: {from: input, to: middle, peer: true}
+      - launch: {kernel: copy, args: [middle, output], stream: side}
+      - sync: device
+      - expect: {buffer: output, equals: {random: 1}}
+
+  - name: disabled-memset-keeps-its-edges
+    about: The node after a disabled memset still waits for the node before it.
+    source: CUDA Runtime API, cudaGraphNodeSetEnabled
+    xfail: {<<: *broken, reason: Disabling a memset that follows a kernel drops the dependency.}
+    steps:
+      - alloc: {name: data, kind: device, size: 256, fill: 0}
+      - alloc: {name: got, kind: device, size: 256, fill: 0}
+      - graph:
+          name: g
+          nodes:
+            - delay: {for: 10ms}
+            - launch: {kernel: fill, args: [data, 4]}
+            - {memset: {buffer: data, value: 0xFF}, id: optional}
+            - copy: {from: data, to: got}
+      - instantiate: {name: x, graph: g}
+      - update: {exec: x, node: optional, enabled: false}
+      - launch: {graph: x}
+      # No sync waits for the stranded kernels, so this lets them end before their memory is freed.
+      - delay: {for: 50ms}
+      - sync: default
+      - expect: {buffer: got, equals: {u32: 4}}
