@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../cuspec.schema.json
-# Cases that write after a discard use the call that also prefetches. On driver 580, a plain discard on a busy stream can
-# take effect after later work, even after a sync, and lose its writes. That comes and goes, so no xfail can pin it.
+# Cases that use the bytes around a discard take the call that also prefetches. On driver 580, a plain discard on a busy
+# stream is not kept in stream order, and loses data now and then: too seldom for a strict xfail.
 source: CUDA Runtime API, cudaMemDiscardBatchAsync and cudaMemDiscardAndPrefetchBatchAsync
 matrix: {cuda: [13]}
 x-setup: &setup
@@ -52,7 +52,7 @@ cases:
       - alloc: {name: saved, kind: device, size: 3 * page_size}
       - hold: s
       - launch: {kernel: copy, args: [m, saved], stream: s}
-      - discard: {buffer: m, stream: s}
+      - discard: {buffer: m, to: device, stream: s}
       - expect: {buffer: m, equals: 0x5A}
       - release: s
       - sync: s

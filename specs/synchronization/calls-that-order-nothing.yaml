@@ -1,6 +1,20 @@
 # yaml-language-server: $schema=../cuspec.schema.json
 # Calls that order less than one would guess.
 tags: [observed]
+x-held-legacy: &held-legacy
+  - alloc: {name: dev, kind: device, size: 256, fill: 0}
+  - stream: {name: s}
+  - stream: {name: producer, blocking: false}
+  - event: {name: filled}
+  - event: {name: untimed, timing: false}
+  - launch: {kernel: fill, args: [dev, 5], stream: "{{ writer }}"}
+  - record: {event: filled, stream: "{{ writer }}"}
+  - hold: legacy
+x-sync-and-release: &sync-and-release
+  - {delay: {stream: s, for: 1us}, when: has_work}
+  - sync: s
+  - expect: {buffer: dev, equals: {u32: 5}}
+  - release: legacy
 cases:
   - name: wait-for-an-empty-event-is-no-barrier
     about: Waiting on the legacy stream for an event that holds nothing does not order two blocking streams.
@@ -12,7 +26,7 @@ cases:
       - event: {name: mark}
       - hold: slow
       - {record: {event: mark, stream: slow}, when: recorded}
-      - wait: {event: mark, stream: legacy}
+      - {wait: {event: mark, stream: legacy}, error: none}
       - launch: {kernel: fill, args: [dev, 5], stream: quick}
       - sync: quick
       - expect: {buffer: dev, equals: {u32: 5}}
@@ -35,3 +49,23 @@ cases:
       - expect: {buffer: pooled, equals: 2}
     controls:
       - {name: not-held, drop: [gate]}
+
+  - name: sync-after-a-wait-passes-the-legacy-stream
+    about: A wait gives a blocking stream no work, so syncing that stream still does not wait for the legacy stream.
+    vars: {writer: producer, has_work: false}
+    steps:
+      - *held-legacy
+      - wait: {event: filled, stream: s}
+      - *sync-and-release
+    controls: &with-work
+      - {name: stream-has-work, set: {has_work: true}}
+
+  - name: sync-after-an-untimed-record-passes-the-legacy-stream
+    about: Nor does the record of an event without timing, though the event itself stands for the legacy work.
+    vars: {writer: s, has_work: false}
+    steps:
+      - *held-legacy
+      - record: {event: untimed, stream: s}
+      - expect: {event: untimed, is: pending}
+      - *sync-and-release
+    controls: *with-work

@@ -7,8 +7,9 @@ use super::output;
 use super::selection::{Selection, find_one, report_broken};
 use crate::exec::{self, Hazard, Until};
 use crate::model::{self, Model};
-use crate::plan::{Instance, NotPlanned};
+use crate::plan::{Facts, Instance, NotPlanned};
 use crate::report::export::program;
+use crate::spec::words::Backend;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,7 +24,7 @@ impl Arguments {
         let (suite, _) = Selection { path: Some(self.path), ..Selection::default() }.load()?;
         let bad_input = report_broken(&suite);
         let point = find_one(&suite, &self.id)?;
-        let (id, facts) = (suite.id(point), model::facts());
+        let (id, facts) = (suite.id(point), Facts { backend: Backend::Gpu, ..model::facts() });
         let plan = match suite.plan(point, &facts) {
             Ok(plan) => plan,
             Err(NotPlanned::Invalid(diagnostics)) => {
@@ -42,6 +43,9 @@ impl Arguments {
             output::complain(&format!("warning: {note}"));
         }
         notes.extend(plan.xfails.iter().map(|xfail| format!("The spec expects this to fail: {}", xfail.reason)));
+        let case = suite.case(point);
+        notes.extend(case.about.iter().map(|about| format!("The rule: {}", about.trim())));
+        notes.extend(case.source.iter().map(|source| format!("Its source: {}", source.trim())));
         output::lines([program(&id, &plan.instance, &notes).trim_end()])?;
         Ok(bad_input.unwrap_or(Exit::Success))
     }

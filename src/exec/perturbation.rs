@@ -1,9 +1,11 @@
 //! A device that changes the timing of an instance's work, and never its ordering.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Device, Refusal, Reply, Teardown};
-use crate::plan::{Call, Data, Disturbance, Instance, Region, Step, StreamId, Work};
+use crate::plan::{Call, Data, Disturbance, EventId, Instance, Region, Step, StreamId, Work};
 use crate::spec::ErrorCode;
 use crate::spec::units::{KIB, MIB};
 use crate::spec::words::MemoryKind;
@@ -27,11 +29,12 @@ pub struct Perturbed<'a> {
     /// The streams on which a capture began and has not certainly ended.
     captures: Vec<StreamId>,
     registered: Vec<Region>,
+    untimed: HashSet<EventId>,
 }
 
 impl<'a> Perturbed<'a> {
     pub fn new(device: &'a mut dyn Device, perturbation: Perturbation) -> Self {
-        Self { device, perturbation, captures: vec![], registered: vec![] }
+        Self { device, perturbation, captures: vec![], registered: vec![], untimed: HashSet::new() }
     }
 
     fn disturbance(&self, instance: &Instance, step: &Step) -> Option<Disturbance> {
@@ -44,7 +47,9 @@ impl<'a> Perturbed<'a> {
             _ => return None,
         };
         // A delay beside work that never enters the stream would be ordering that the case does not have.
-        let delay = |nanoseconds| enters_stream(instance, work).then_some(Disturbance::Delay { stream, nanoseconds });
+        let delay = |nanoseconds| {
+            enters_stream(instance, work, &self.untimed).then_some(Disturbance::Delay { stream, nanoseconds })
+        };
         match self.perturbation {
             Perturbation::Aimed { step: target, .. } if target != step.index => None,
             // Such a copy drains its stream first, so only a busy copy engine makes its bytes late.
@@ -85,15 +90,16 @@ fn copy_ends(work: &Work) -> Option<(Region, Region)> {
     }
 }
 
-fn enters_stream(instance: &Instance, work: &Work) -> bool {
+fn enters_stream(instance: &Instance, work: &Work, untimed: &HashSet<EventId>) -> bool {
     let on_host =
         |region: Region| matches!(instance.buffer(region.buffer).kind, MemoryKind::Pageable | MemoryKind::Pinned);
     let is_empty = match work {
         Work::Copy { from, .. } => from.size == 0,
         Work::CopyBox(copy) => copy.extent.volume() == 0,
         Work::Memset(memset) => memset.extent.volume() == 0,
-        // Its event may hold nothing.
+        // These give the device no work.
         Work::Wait { .. } => true,
+        Work::Record { event, .. } => untimed.contains(event),
         _ => false,
     };
     !is_empty && !copy_ends(work).is_some_and(|(from, to)| on_host(from) && on_host(to))
@@ -103,6 +109,7 @@ impl Device for Perturbed<'_> {
     fn begin(&mut self, instance: &Instance) -> Result<(), Refusal> {
         self.captures.clear();
         self.registered.clear();
+        self.untimed.clear();
         self.device.prepare_to_disturb()?;
         self.device.begin(instance)
     }
@@ -121,6 +128,7 @@ impl Device for Perturbed<'_> {
             }
             (_, Reply::Error(_)) => {}
             (Call::BeginCapture { stream, .. }, _) => self.captures.push(*stream),
+            (Call::CreateEvent { event, timing: false, .. }, _) => _ = self.untimed.insert(*event),
             (Call::Register { region, .. }, _) => self.registered.push(*region),
             (Call::Unregister(gone), _) => {
                 self.registered.retain(|region| (region.buffer, region.offset) != (gone.buffer, gone.offset));

@@ -4,7 +4,7 @@ use super::fault::{Checked, Fault, require, valid_if};
 use super::footprint::{Area, range_of, transfers};
 use super::machine::Machine;
 use super::ordering::{Site, SourceRead};
-use crate::plan::{BoxCopy, BufferId, Memset, Region, Route, StreamId, Surface, Work};
+use crate::plan::{BoxCopy, BufferId, Memset, Route, StreamId, Surface, Work};
 use crate::spec::ErrorCode;
 use crate::spec::words::PointerKind::{Device, Managed, Pageable, Pinned};
 use crate::spec::words::{Api, MemoryKind, PointerKind};
@@ -22,16 +22,8 @@ fn is_peer(work: &Work) -> bool {
 impl Machine<'_> {
     /// The kinds of the source and the destination of each copy that moves any bytes.
     pub fn directions(&self, work: &Work) -> impl Iterator<Item = (PointerKind, PointerKind)> {
-        let kind = |area: Area| self.kind_for_waiting(area.hull());
+        let kind = |area: Area| self.pointer_kind(area.hull());
         transfers(work).filter(|(from, _)| from.size() > 0).map(move |(from, to)| (kind(from), kind(to)))
-    }
-
-    /// Memory from a pinned pool lies on the host, but calls treat it as the device's and do not wait for it.
-    fn kind_for_waiting(&self, region: Region) -> PointerKind {
-        match self.pointer_kind(region) {
-            Pinned if self.instance.buffer(region.buffer).pool.is_some() => Device,
-            kind => kind,
-        }
     }
 
     pub fn check_copy(&self, work: &Work) -> Checked {
@@ -106,7 +98,7 @@ impl Machine<'_> {
             (Some((_, Pageable | Pinned) | (Pinned, Device)), _) => self.wait_for(&[task]),
             (Some((Pageable | Pinned, _)), _) => self.may_wait_for(task, MAY_BLOCK),
             (_, Work::Memset(memset))
-                if memset.extent.volume() > 0 && self.kind_for_waiting(memset.to.region) == Pinned =>
+                if memset.extent.volume() > 0 && self.pointer_kind(memset.to.region) == Pinned =>
             {
                 self.wait_for(&[task]);
             }
@@ -115,10 +107,18 @@ impl Machine<'_> {
     }
 
     pub fn enqueue_copy(&mut self, mut site: Site, work: &Work) {
+        // A pinned pool's memory lies on the host, but an asynchronous copy treats it as the device's.
+        let kind = |area: Area| match self.pointer_kind(area.hull()) {
+            Pinned if self.instance.buffer(area.buffer).pool.is_some() => Device,
+            kind => kind,
+        };
+        let mut directions =
+            transfers(work).filter(|(from, _)| from.size() > 0).map(|(from, to)| (kind(from), kind(to)));
         let is_on_host = |direction| matches!(direction, (Pageable | Pinned, Pageable | Pinned));
         let may_block =
-            self.directions(work).any(|(from, to)| from == Pageable || to == Pageable || is_on_host((from, to)));
-        let single = self.directions(work).next().filter(|_| !matches!(work, Work::CopyBatch(_)));
+            directions.clone().any(|(from, to)| from == Pageable || to == Pageable || is_on_host((from, to)));
+        let single = directions.next().filter(|_| !matches!(work, Work::CopyBatch(_)));
+        drop(directions);
         if matches!(single, Some((Pageable, Device | Managed))) {
             site.source_read = SourceRead::Early;
         }

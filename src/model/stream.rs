@@ -13,11 +13,15 @@ use crate::spec::words::{Api, Cuda, MemoryKind, PointerKind};
 const HIGHEST_PRIORITY: i32 = -5;
 const INVALID_CONFIGURATION: ErrorCode = ErrorCode(9);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Stream {
     pub blocking: bool,
     pub priority: i32,
     pub last: Option<TaskId>,
+    /// The legacy stream's last work when this one last had work for the device.
+    met_legacy: Option<TaskId>,
+    /// What a sync waits for, if that is less than `last`: see [`Machine::append_marker`].
+    awaited: Option<Vec<TaskId>>,
     /// The index of the step that destroyed it.
     pub destroyed_at: Option<usize>,
 }
@@ -43,7 +47,7 @@ pub fn resolve(instance: &Instance, stream: StreamId, thread: ThreadId) -> Strea
 
 impl Streams {
     pub fn new(instance: &Instance) -> Self {
-        let stream = Stream { blocking: true, priority: 0, last: None, destroyed_at: None };
+        let stream = Stream { blocking: true, ..Stream::default() };
         Self { streams: vec![stream; instance.names.streams.len() + instance.names.threads.len()], ..Self::default() }
     }
 
@@ -53,13 +57,18 @@ impl Streams {
 
     /// What synchronising the stream waits for.
     pub fn outstanding(&self, stream: StreamId) -> Vec<TaskId> {
+        self.get(stream).awaited.clone().unwrap_or_else(|| self.queued(stream))
+    }
+
+    /// The stream's last work and, for the legacy stream, that of the blocking streams.
+    fn queued(&self, stream: StreamId) -> Vec<TaskId> {
         let others = (stream == StreamId::LEGACY).then_some(&self.ahead_of_legacy).into_iter().flatten();
         [&stream].into_iter().chain(others).filter_map(|&stream| self.get(stream).last).collect()
     }
 
     /// What new work on the stream follows.
     fn ahead_of(&self, stream: StreamId) -> Vec<TaskId> {
-        let mut tasks = self.outstanding(stream);
+        let mut tasks = self.queued(stream);
         if self.get(stream).blocking && stream != StreamId::LEGACY {
             tasks.extend(self.get(StreamId::LEGACY).last);
         }
@@ -68,7 +77,8 @@ impl Streams {
     }
 
     pub fn append(&mut self, stream: StreamId, task: TaskId) {
-        self.streams[stream.0].last = Some(task);
+        let met_legacy = self.get(StreamId::LEGACY).last;
+        self.streams[stream.0] = Stream { last: Some(task), met_legacy, awaited: None, ..*self.get(stream) };
         if stream == StreamId::LEGACY {
             self.ahead_of_legacy.clear();
         } else if self.get(stream).blocking {
@@ -92,7 +102,7 @@ impl Machine<'_> {
 
     pub fn create_stream(&mut self, stream: StreamId, blocking: bool, priority: Option<i32>) {
         let priority = priority.unwrap_or(0).clamp(HIGHEST_PRIORITY, 0);
-        self.state.streams.streams[stream.0] = Stream { blocking, priority, last: None, destroyed_at: None };
+        self.state.streams.streams[stream.0] = Stream { blocking, priority, ..Stream::default() };
     }
 
     pub fn destroy_stream(&mut self, stream: StreamId) {
@@ -187,9 +197,15 @@ impl Machine<'_> {
             Work::Copy { .. } | Work::CopyBox(_) | Work::CopyBatch(_) => self.enqueue_copy(site, work),
             Work::LaunchGraph(exec) => self.launch(site, exec),
             Work::UploadGraph(exec) => self.upload(site, exec),
-            // A wait for an empty event is no work at all, so it does not even meet the legacy stream's barrier.
             Work::Wait { event, .. } => {
-                _ = self.state.events[event.0].task().map(|task| self.append(site, [task], work))
+                // A wait for an empty event is nothing at all, not even a barrier on the legacy stream.
+                if let Some(recorded) = self.state.events[event.0].task() {
+                    self.append_marker(site, Some(recorded), work);
+                }
+            }
+            Work::Record { event, .. } if !self.state.events[event.0].timing => {
+                let task = self.append_marker(site, None, work);
+                self.note_issued(work, task);
             }
             _ => {
                 self.note_managed_work(work, stream);
@@ -219,6 +235,24 @@ impl Machine<'_> {
         after.extend(others);
         let task = self.submit(site, &after, work);
         self.state.streams.append(stream, task);
+        task
+    }
+
+    /// Appends a wait, or a record without timing. These give the device no work, so as with an empty blocking stream, a
+    /// sync that follows does not wait for the legacy stream. It does wait for `recorded`.
+    fn append_marker(&mut self, site: Site, recorded: Option<TaskId>, work: &Work) -> TaskId {
+        let id = self.stream_of(&site).unwrap_or(StreamId::LEGACY);
+        let (streams, order) = (&self.state.streams, &self.state.order);
+        let (&Stream { blocking, met_legacy, .. }, legacy) = (streams.get(id), streams.get(StreamId::LEGACY).last);
+        if id == StreamId::LEGACY || !blocking || legacy == met_legacy || legacy.is_none_or(|task| order.is_past(task))
+        {
+            return self.append(site, recorded, work);
+        }
+        let awaited =
+            streams.outstanding(id).into_iter().chain(recorded).filter(|&task| !order.is_past(task)).collect();
+        let task = self.append(site, recorded, work);
+        let stream = &mut self.state.streams.streams[id.0];
+        (stream.met_legacy, stream.awaited) = (met_legacy, Some(awaited));
         task
     }
 

@@ -88,7 +88,7 @@ impl Suite {
         &self.specs[point.spec as usize].source
     }
 
-    fn case(&self, point: Point) -> &Case {
+    pub fn case(&self, point: Point) -> &Case {
         &self.specs[point.spec as usize].cases[point.case as usize]
     }
 

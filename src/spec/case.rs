@@ -17,6 +17,8 @@ use super::{Diagnostic, Span, limits};
 pub struct Case {
     pub name: Arc<str>,
     pub span: Span,
+    pub about: Option<Arc<str>>,
+    pub source: Option<Arc<str>>,
     pub tags: Vec<Arc<str>>,
     pub grid: Grid,
     pub vars: Vec<Named<Formula>>,
@@ -71,6 +73,8 @@ impl Case {
         let case = Self {
             name: keys.name.text,
             span,
+            about: own.about.or_else(|| file.about.clone()).map(|about| about.text),
+            source: own.source.or_else(|| file.source.clone()).map(|source| source.text),
             tags: file.tags.0.iter().chain(&own.tags.0).map(|tag| tag.text.clone()).collect(),
             grid,
             var_indices: vars.iter().enumerate().map(|(index, var)| (var.name.clone(), index)).collect(),

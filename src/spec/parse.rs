@@ -73,15 +73,15 @@ fn decode_file(root: &Node, spec: &mut Spec, decoder: &mut Decoder) -> Option<()
         Kind::Null => return decoder.fail(Diagnostic::new(root.span, "the file is empty").help(SMALLEST)),
         _ => return decoder.fail(Diagnostic::new(root.span, "a spec file is a map with `cases`").help(SMALLEST)),
     }
-    // Other keys may mean something else in another version.
-    if let Some(version) = root.get("version").filter(|version| version.scalar() != Some("1")) {
-        let problem =
-            Diagnostic::new(version.span, format!("this cuspec reads specs of version 1, not {}", version.describe()));
-        return decoder.fail(problem.help("write `version: 1`, or upgrade cuspec"));
-    }
     let mut fields = Fields::new(root, None, decoder)?;
-    let shared = Shared::take(&mut fields, decoder);
     let keys = FileKeys::take(&mut fields, decoder);
+    // Other keys may mean something else in another version.
+    if let Some(version) = keys.as_ref().and_then(|keys| keys.version.as_ref()).filter(|version| &*version.text != "1")
+    {
+        let message = format!("this cuspec reads specs of version 1, not {}", quote(&version.text));
+        return decoder.fail(Diagnostic::new(version.span, message).help("write `version: 1`, or upgrade cuspec"));
+    }
+    let shared = Shared::take(&mut fields, decoder);
     let cases = fields.node("cases");
     let all_known = fields.finish(decoder, |key| key.starts_with("x-"));
     let kernels = keys.map(|keys| keys.kernels.0).unwrap_or_default();

@@ -24,6 +24,8 @@ struct Oracle {
     /// All work so far, with its stream.
     queued: Vec<(String, usize)>,
     events: BTreeMap<usize, usize>,
+    /// Each wait, and the record that it is bound to.
+    bound: BTreeMap<usize, usize>,
     holds: BTreeMap<&'static str, usize>,
     touches: Vec<Touch>,
     /// A host node, and work that it waits for or may wait for.
@@ -47,6 +49,12 @@ impl Oracle {
 
     fn synced_with(&self, stream: &str) -> Vec<usize> {
         self.work_on(|other| other == stream || (stream == "legacy" && is_blocking(other)))
+    }
+
+    /// Off the legacy stream, a wait in the stream adds only its event to what the host waits for.
+    fn sync(&mut self, stream: &str) {
+        let awaited = |node| self.bound.get(&node).copied().filter(|_| stream != "legacy").unwrap_or(node);
+        self.wait(&self.synced_with(stream).into_iter().map(awaited).collect::<Vec<_>>());
     }
 
     fn queue(&mut self, stream: &str) -> usize {
@@ -79,7 +87,7 @@ impl Oracle {
         let on_host = |kind| kind == Kind::Pinned || kind == Kind::Pageable;
         let is_staged = !is_async && source == Kind::Pageable && target == Kind::Device;
         if is_staged {
-            self.wait(&self.synced_with(stream));
+            self.sync(stream);
         }
         let node = self.queue(stream);
         let is_early = is_async && source == Kind::Pageable && !on_host(target);
@@ -119,9 +127,10 @@ impl Oracle {
                 if let Some(&recorded) = self.events.get(&event) {
                     let node = self.queue(&stream(Some(name)));
                     self.before[node].push(recorded);
+                    self.bound.insert(node, recorded);
                 }
             }
-            Action::SyncStream(name) => self.wait(&self.synced_with(&stream(Some(name)))),
+            Action::SyncStream(name) => self.sync(&stream(Some(name))),
             Action::SyncEvent(event) => self.wait(self.events.get(&event).copied().as_slice()),
             Action::SyncDevice => self.wait(&self.work_on(|_| true)),
             Action::Hold(name) => {

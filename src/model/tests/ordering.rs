@@ -156,3 +156,34 @@ fn a_write_to_part_of_what_is_read_hides_no_reader_from_the_next() {
         "record: {event: e, stream: a}\nwait: {event: e, stream: b}\ncopy: {from: dev, to: man, stream: b}";
     check("race", &format!("{first}\n{read_again}\n+ sync: b\nmemset: {{buffer: back, value: 1, stream: a}}"));
 }
+
+#[test]
+fn only_work_for_the_device_makes_a_sync_wait_for_the_legacy_stream() {
+    let after = |step: &str| {
+        format!(
+            "stream: s\nevent: {{name: untimed, timing: false}}\nrecord: {{event: e, stream: a}}
+            memset: {{buffer: dev, value: 1, stream: legacy}}\n{step}\nsync: s\nexpect: {{buffer: dev, equals: 1}}"
+        )
+    };
+    check("race", &after("wait: {event: e, stream: s}\n+ delay: {for: 1us, stream: s}"));
+    check("race", &after("record: {event: untimed, stream: s}\n+ sync: untimed"));
+    check("passed", &after("record: {event: e, stream: s}"));
+}
+
+#[test]
+fn a_wait_for_an_empty_event_is_no_barrier() {
+    check(
+        "race",
+        "stream: s\nstream: t\nmemset: {buffer: dev, value: 1, stream: s}\n+ record: {event: e, stream: a}
+        wait: {event: e, stream: legacy}\nmemset: {buffer: dev, value: 2, stream: t}",
+    );
+}
+
+#[test]
+fn the_host_does_not_wait_for_an_asynchronous_copy_with_a_pinned_pool() {
+    check(
+        "race",
+        "pool: {name: p, kind: pinned, max_size: 2MiB}\nalloc: {name: pooled, size: 16, pool: p, stream: a}\nsync: a
+        copy: {from: pin, to: pooled, stream: a}\n+ sync: a\nexpect: {buffer: pooled, equals: 0}",
+    );
+}

@@ -4,6 +4,7 @@ mod diagnostics;
 mod expansion;
 mod lowering;
 mod mutated_specs;
+mod shipped_specs;
 mod spelling;
 
 use super::*;

@@ -1,5 +1,7 @@
 // tests/export/samples/event::wait-orders-copy[api=runtime,cuda=13,ptds=on]
 //
+// The rule: An event orders work across two streams.
+//
 //     nvcc -std=c++17 -O1 -arch=native --default-stream per-thread repro.cu -o repro -lcuda && ./repro
 //
 // Written by cuspec. Exits with 0 if CUDA does as the spec says, 1 if not, and 2 if this machine cannot tell.

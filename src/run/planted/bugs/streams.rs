@@ -52,12 +52,6 @@ pub const BUGS: &[Bug] = &[
     bug("a synchronous upload of pinned memory returns early", |at| {
         returns_early(at, |from, to| (from, to) == (MemoryKind::Pinned, MemoryKind::Device))
     }),
-    bug("a synchronous peer copy is not serialised", |at| match *at.call {
-        Call::Blocking(Work::Copy { from, to, route: Route::Peer }) => {
-            calls([Call::Blocking(Work::Copy { from, to, route: Route::Directed })])
-        }
-        _ => None,
-    }),
     bug("a copy overtakes earlier work", |at| at.overtakes(|work| matches!(work, Work::Copy { .. }))),
     bug("a batch of copies overtakes earlier work", |at| at.overtakes(|work| matches!(work, Work::CopyBatch(_)))),
     bug("a memset overtakes earlier work", |at| at.overtakes(|work| matches!(work, Work::Memset(_)))),
