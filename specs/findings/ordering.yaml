@@ -19,7 +19,8 @@ cases:
       - stream: {name: s}
       - delay: {stream: legacy, for: 20ms}
       - launch: {kernel: fill, args: [source, 7], stream: legacy}
-      - copy: {from: source, to: dev, stream: s}
+      # `--perturb` leaves a step with an `error` alone. A delay just before this one would hide the defect.
+      - {copy: {from: source, to: dev, stream: s}, error: none}
       - sync: s
       - expect: {buffer: dev, equals: {u32: 7}}
 

@@ -61,11 +61,22 @@ cases:
       - {name: stream-has-work, set: {has_work: true}}
 
   - name: sync-after-an-untimed-record-passes-the-legacy-stream
-    about: Nor does the record of an event without timing, though the event itself stands for the legacy work.
+    about: After the record of an untimed event, a sync does not wait for the legacy stream, though the event does.
     vars: {writer: s, has_work: false}
     steps:
       - *held-legacy
       - record: {event: untimed, stream: s}
       - expect: {event: untimed, is: pending}
+      - *sync-and-release
+    controls: *with-work
+
+  - name: sync-after-an-attach-passes-the-legacy-stream
+    about: Attaching managed memory gives a blocking stream no work, so its sync does not wait for the legacy stream.
+    requires: attr.concurrent_managed_access
+    vars: {writer: s, has_work: false}
+    steps:
+      - alloc: {name: shared, kind: managed, size: 256}
+      - *held-legacy
+      - attach: {buffer: shared, to: global, stream: s}
       - *sync-and-release
     controls: *with-work

@@ -98,7 +98,7 @@ fn enters_stream(instance: &Instance, work: &Work, untimed: &HashSet<EventId>) -
         Work::CopyBox(copy) => copy.extent.volume() == 0,
         Work::Memset(memset) => memset.extent.volume() == 0,
         // These give the device no work.
-        Work::Wait { .. } => true,
+        Work::Wait { .. } | Work::Alloc(_) | Work::Attach { .. } => true,
         Work::Record { event, .. } => untimed.contains(event),
         _ => false,
     };

@@ -76,12 +76,19 @@ impl Streams {
         tasks
     }
 
+    /// Adds work that follows all of [`Self::ahead_of`].
     pub fn append(&mut self, stream: StreamId, task: TaskId) {
-        let met_legacy = self.get(StreamId::LEGACY).last;
-        self.streams[stream.0] = Stream { last: Some(task), met_legacy, awaited: None, ..*self.get(stream) };
+        self.streams[stream.0].met_legacy = self.get(StreamId::LEGACY).last;
+        self.streams[stream.0].awaited = None;
+        self.set_last(stream, task);
         if stream == StreamId::LEGACY {
             self.ahead_of_legacy.clear();
-        } else if self.get(stream).blocking {
+        }
+    }
+
+    fn set_last(&mut self, stream: StreamId, task: TaskId) {
+        self.streams[stream.0].last = Some(task);
+        if stream != StreamId::LEGACY && self.get(stream).blocking {
             self.ahead_of_legacy.insert(stream);
         }
     }
@@ -212,7 +219,13 @@ impl Machine<'_> {
                 if let Work::Alloc(buffer) = *work {
                     self.place_in_pool(buffer);
                 }
-                let task = self.append(site, None, work);
+                let task = match work {
+                    Work::Alloc(_) => self.append_bookkeeping(site, work),
+                    Work::Attach { .. } if self.resolve(stream) != StreamId::LEGACY => {
+                        self.append_bookkeeping(site, work)
+                    }
+                    _ => self.append(site, None, work),
+                };
                 self.note_issued(work, task);
             }
         }
@@ -253,6 +266,19 @@ impl Machine<'_> {
         let task = self.append(site, recorded, work);
         let stream = &mut self.state.streams.streams[id.0];
         (stream.met_legacy, stream.awaited) = (met_legacy, Some(awaited));
+        task
+    }
+
+    /// Appends what the driver does by itself. It keeps its place in the stream, and takes no part in the barrier.
+    fn append_bookkeeping(&mut self, site: Site, work: &Work) -> TaskId {
+        let id = self.stream_of(&site).unwrap_or(StreamId::LEGACY);
+        let streams = &self.state.streams;
+        if streams.get(id).awaited.is_some() {
+            return self.append_marker(site, None, work);
+        }
+        let after: Vec<TaskId> = streams.get(id).last.into_iter().chain(streams.fence).collect();
+        let task = self.submit(site, &after, work);
+        self.state.streams.set_last(id, task);
         task
     }
 

@@ -167,6 +167,8 @@ fn only_work_for_the_device_makes_a_sync_wait_for_the_legacy_stream() {
     };
     check("race", &after("wait: {event: e, stream: s}\n+ delay: {for: 1us, stream: s}"));
     check("race", &after("record: {event: untimed, stream: s}\n+ sync: untimed"));
+    check("race", &after("alloc: {name: pooled, size: 16, stream: s}\n+ delay: {for: 1us, stream: s}"));
+    check("race", &after("attach: {buffer: man, to: global, stream: s}\n+ delay: {for: 1us, stream: s}"));
     check("passed", &after("record: {event: e, stream: s}"));
 }
 
@@ -176,6 +178,17 @@ fn a_wait_for_an_empty_event_is_no_barrier() {
         "race",
         "stream: s\nstream: t\nmemset: {buffer: dev, value: 1, stream: s}\n+ record: {event: e, stream: a}
         wait: {event: e, stream: legacy}\nmemset: {buffer: dev, value: 2, stream: t}",
+    );
+}
+
+#[test]
+fn an_allocation_on_the_legacy_stream_precedes_blocking_streams_but_is_no_barrier() {
+    let steps =
+        "stream: s\nstream: t\nmemset: {buffer: dev, value: 1, stream: s}\nalloc: {name: x, size: 16, stream: legacy}";
+    check("passed", &format!("{steps}\nmemset: {{buffer: x, value: 2, stream: t}}"));
+    check(
+        "race",
+        &format!("{steps}\n+ delay: {{for: 1us, stream: legacy}}\nmemset: {{buffer: dev, value: 2, stream: t}}"),
     );
 }
 
