@@ -80,3 +80,21 @@ cases:
       - attach: {buffer: shared, to: global, stream: s}
       - *sync-and-release
     controls: *with-work
+
+  - name: copy-of-memory-that-prefers-the-device-returns-at-once
+    about: An asynchronous copy of managed memory does not wait for its stream, unless the memory prefers the host.
+    requires: attr.concurrent_managed_access
+    vars: {home: device}
+    steps:
+      - alloc: {name: shared, kind: managed, size: page_size, align: page_size, fill: {random: 1}}
+      - alloc: {name: dev, kind: device, size: page_size, fill: 0}
+      - advise: {buffer: shared, set: preferred_location, to: "{{ home }}"}
+      - stream: {name: s, blocking: false}
+      - hold: s
+      - copy: {from: shared, to: dev, stream: s}
+      - expect: {buffer: dev, equals: 0}
+      - release: s
+      - sync: s
+      - expect: {buffer: dev, equals: {random: 1}}
+    controls:
+      - {name: prefers-the-host, set: {home: host}}

@@ -19,11 +19,14 @@ fn is_peer(work: &Work) -> bool {
     }
 }
 
+fn directions_by(work: &Work, kind: impl Fn(Area) -> PointerKind) -> impl Iterator<Item = (PointerKind, PointerKind)> {
+    transfers(work).filter(|(from, _)| from.size() > 0).map(move |(from, to)| (kind(from), kind(to)))
+}
+
 impl Machine<'_> {
     /// The kinds of the source and the destination of each copy that moves any bytes.
     pub fn directions(&self, work: &Work) -> impl Iterator<Item = (PointerKind, PointerKind)> {
-        let kind = |area: Area| self.pointer_kind(area.hull());
-        transfers(work).filter(|(from, _)| from.size() > 0).map(move |(from, to)| (kind(from), kind(to)))
+        directions_by(work, |area| self.pointer_kind(area.hull()))
     }
 
     pub fn check_copy(&self, work: &Work) -> Checked {
@@ -106,19 +109,19 @@ impl Machine<'_> {
         }
     }
 
-    pub fn enqueue_copy(&mut self, mut site: Site, work: &Work) {
-        // A pinned pool's memory lies on the host, but an asynchronous copy treats it as the device's.
-        let kind = |area: Area| match self.pointer_kind(area.hull()) {
+    /// A pinned pool's memory lies on the host, but an asynchronous copy treats it as the device's.
+    fn asynchronous_directions(&self, work: &Work) -> impl Iterator<Item = (PointerKind, PointerKind)> {
+        directions_by(work, |area| match self.pointer_kind(area.hull()) {
             Pinned if self.instance.buffer(area.buffer).pool.is_some() => Device,
             kind => kind,
-        };
-        let mut directions =
-            transfers(work).filter(|(from, _)| from.size() > 0).map(|(from, to)| (kind(from), kind(to)));
+        })
+    }
+
+    pub fn enqueue_copy(&mut self, mut site: Site, work: &Work) {
         let is_on_host = |direction| matches!(direction, (Pageable | Pinned, Pageable | Pinned));
-        let may_block =
-            directions.clone().any(|(from, to)| from == Pageable || to == Pageable || is_on_host((from, to)));
-        let single = directions.next().filter(|_| !matches!(work, Work::CopyBatch(_)));
-        drop(directions);
+        let involves_host = |(from, to)| from == Pageable || to == Pageable || is_on_host((from, to));
+        let may_block = self.asynchronous_directions(work).any(involves_host);
+        let single = self.asynchronous_directions(work).next().filter(|_| !matches!(work, Work::CopyBatch(_)));
         if matches!(single, Some((Pageable, Device | Managed))) {
             site.source_read = SourceRead::Early;
         }
@@ -127,6 +130,8 @@ impl Machine<'_> {
             self.wait_for(&[task]);
         } else if may_block {
             self.may_wait_for(task, MAY_BLOCK);
+        } else if transfers(work).any(|(from, to)| self.prefers_host(from.hull()) || self.prefers_host(to.hull())) {
+            self.may_wait_for(task, "a copy with managed memory that prefers the host may block until it has run");
         }
     }
 }

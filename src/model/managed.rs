@@ -103,6 +103,16 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether it is managed memory with a page that is advised to stay on the host.
+    pub fn prefers_host(&self, region: Region) -> bool {
+        self.kind(region) == MemoryKind::Managed
+            && self
+                .state
+                .pages
+                .within(self.pages(region))
+                .any(|(_, page)| page.preferred_location == Some(Location::Host))
+    }
+
     pub fn range_attribute(&self, region: Region, attribute: RangeAttribute) -> Answer {
         let pages = self.pages(region);
         let all = |test: &dyn Fn(&Page) -> bool| self.state.pages.all(pages.clone(), test);

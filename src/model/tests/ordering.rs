@@ -200,3 +200,16 @@ fn the_host_does_not_wait_for_an_asynchronous_copy_with_a_pinned_pool() {
         copy: {from: pin, to: pooled, stream: a}\n+ sync: a\nexpect: {buffer: pooled, equals: 0}",
     );
 }
+
+#[test]
+fn a_copy_with_managed_memory_that_prefers_the_host_may_block() {
+    for copy in ["from: man, to: dev", "from: dev, to: man"] {
+        check(
+            "deadlock!",
+            &format!(
+                "advise: {{buffer: man, set: preferred_location, to: host}}
+                + advise: {{buffer: man, unset: preferred_location}}\nhold: a\ncopy: {{{copy}, stream: a}}\nrelease: a"
+            ),
+        );
+    }
+}

@@ -17,11 +17,6 @@ impl Work {
     }
 }
 
-/// For work on a stream that cannot run yet. Now and then driver 580 blocks the host in a copy of managed memory.
-fn never_blocks(buffer: &Buffer) -> bool {
-    is_reachable(buffer) && buffer.kind != MemoryKind::Managed
-}
-
 impl Drafter<'_> {
     pub fn any_move(&mut self) {
         _ = match self.dice.u8(..100) {
@@ -169,7 +164,7 @@ impl Drafter<'_> {
     }
 
     fn held_work(&mut self) -> Option<()> {
-        let (stream, work) = (self.stream(), self.work(never_blocks)?);
+        let (stream, work) = (self.stream(), self.work(is_reachable)?);
         self.step(format!("hold: {stream}"));
         self.step(work.on(&stream));
         self.step(format!("expect: {{stream: {stream}, is: busy}}"));
@@ -179,7 +174,7 @@ impl Drafter<'_> {
     }
 
     fn wait_for_value(&mut self) -> Option<()> {
-        let (flag, waiter, writer, work) = (self.name("flag"), self.stream(), self.stream(), self.work(never_blocks)?);
+        let (flag, waiter, writer, work) = (self.name("flag"), self.stream(), self.stream(), self.work(is_reachable)?);
         let is_from_host = self.dice.bool();
         self.step(format!("alloc: {{name: {flag}, kind: pinned, size: 4, fill: 0}}"));
         // A write queued after the wait could share its hardware queue, and never run.
