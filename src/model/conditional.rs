@@ -154,7 +154,8 @@ impl Machine<'_> {
         self.set_condition(actor, condition, u32::from(left > 0));
     }
 
-    /// A race on a counter, or on a buffer that is copied into one, can make a loop as long as any u32, or a wait endless.
+    /// A race on a counter, or on a buffer that is copied into one, can make a loop as long as any u32, or a wait
+    /// endless.
     pub fn check_loop_counters(&mut self) {
         let Loops { counters: mut sources, flows, races, .. } = std::mem::take(&mut self.state.loops);
         let mut unvisited: Vec<BufferId> = sources.iter().copied().collect();

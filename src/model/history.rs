@@ -129,7 +129,8 @@ impl History {
         rival
     }
 
-    /// The epochs of the range's exclusive accesses, each with its access; but those of a summary where that is ordered.
+    /// The epochs of the range's exclusive accesses, each with its access; but those of a summary where that is
+    /// ordered.
     fn to_follow(
         &self,
         range: Range<u64>,

@@ -39,8 +39,8 @@ impl Machine<'_> {
         }
     }
 
-    /// A call that must fail may succeed, which ends the run. Past the limit it is applied for good, which finds the same
-    /// dangers.
+    /// A call that must fail may succeed, which ends the run. Past the limit it is applied for good, which finds the
+    /// same dangers.
     pub fn rehearse_success(&mut self) -> Reply {
         if !may_take_one(&mut self.state.rehearsals.successes) {
             return self.apply();

@@ -148,7 +148,8 @@ pub struct Memset {
     /// Its origin is always zero.
     pub to: Surface,
     pub extent: Extent,
-    /// 1, 2 or 3: which call it is. The driver has no 3D memset, and takes one 2D call a slice unless the slices adjoin.
+    /// 1, 2 or 3: which call it is. The driver has no 3D memset, and takes one 2D call a slice unless the slices
+    /// adjoin.
     pub dimensions: u8,
     /// `U8`, `U16` or `U32`; `extent.bytes` is a multiple of its size.
     pub element: ElementType,

@@ -14,7 +14,8 @@ pub enum ReportError {
     NotResults { path: PathBuf, why: String },
 
     #[error(
-        "{} is in results format {version}, from cuspec {cuspec}; this cuspec reads format {RESULTS_VERSION}: upgrade it",
+        "{} is in results format {version}, from cuspec {cuspec}; \
+         this cuspec reads format {RESULTS_VERSION}: upgrade it",
         path.display()
     )]
     Newer { path: PathBuf, version: u64, cuspec: String },

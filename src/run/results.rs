@@ -86,7 +86,8 @@ pub struct Record {
     /// One line; empty for a pass. Skips are grouped by it, so theirs names no instance.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
-    /// The rendered diagnostic, headed `verdict: message`, ending in its `= rerun:` line; empty if there is no more to say.
+    /// The rendered diagnostic, headed `verdict: message`, ending in its `= rerun:` line; empty if there is no more to
+    /// say.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
     pub seconds: f64,

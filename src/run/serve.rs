@@ -184,7 +184,8 @@ impl Shared {
             return self.send_now(&Message::Spent).map(|()| false);
         }
         // What a crash finds in the outbox is run again, which a failure might not survive.
-        if matches!(message, Message::Judged(_, record) if matches!(Status::of(record.verdict), Status::Failure | Status::Error))
+        if let Message::Judged(_, record) = message
+            && matches!(Status::of(record.verdict), Status::Failure | Status::Error)
         {
             self.flush()?;
         }

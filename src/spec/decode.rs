@@ -189,7 +189,10 @@ macro_rules! records {
         impl $crate::spec::decode::Record for $name {
             $(const SHORTHAND: Option<&'static str> = Some(stringify!($shorthand));)?
 
-            fn take(_fields: &mut $crate::spec::decode::Fields, _decoder: &mut $crate::spec::decode::Decoder) -> Option<Self> {
+            fn take(
+                _fields: &mut $crate::spec::decode::Fields,
+                _decoder: &mut $crate::spec::decode::Decoder,
+            ) -> Option<Self> {
                 $(let $field = _fields.take(stringify!($field).trim_start_matches("r#"), _decoder);)*
                 Some(Self { $($field: $field?),* })
             }
@@ -219,7 +222,9 @@ pub(super) use records;
 
 /// Defines an enum whose variant a key chooses.
 macro_rules! keyed {
-    ($(#[doc = $doc:literal])* $name:ident { $($(#[doc = $help:literal])+ $key:literal => $variant:ident($type:ty),)+ }) => {
+    ($(#[doc = $doc:literal])* $name:ident {
+        $($(#[doc = $help:literal])+ $key:literal => $variant:ident($type:ty),)+
+    }) => {
         $(#[doc = $doc])*
         #[derive(Clone, Debug)]
         pub enum $name {
@@ -229,7 +234,11 @@ macro_rules! keyed {
         impl $name {
             pub const KEYS: &[&str] = &[$($key),+];
 
-            fn decode_as(key: &str, node: &$crate::spec::yaml::Node, decoder: &mut $crate::spec::decode::Decoder) -> Option<Self> {
+            fn decode_as(
+                key: &str,
+                node: &$crate::spec::yaml::Node,
+                decoder: &mut $crate::spec::decode::Decoder,
+            ) -> Option<Self> {
                 match key {
                     $($key => $crate::spec::decode::Decode::decode(node, decoder).map(Self::$variant),)+
                     _ => None,

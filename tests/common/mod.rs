@@ -1,4 +1,6 @@
-//! Runs the `cuspec` binary in a folder of its own. Declare it as `pub mod common;`, so that unused parts are no warning.
+//! Runs the `cuspec` binary in a folder of its own.
+//!
+//! Declare it as `pub mod common;`, so that unused parts are no warning.
 
 use std::fs;
 use std::path::{Path, PathBuf};

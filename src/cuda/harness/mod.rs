@@ -22,7 +22,8 @@ use crate::spec::ErrorCode;
 use crate::spec::units::{KIB, MIB, format_time};
 use crate::spec::words::Cuda;
 
-/// The staging memory, then the holds' flags. It fills a block of CUDA's pinned allocator, so no case's buffer joins it.
+/// The staging memory, then the holds' flags. It fills a block of CUDA's pinned allocator, so no case's buffer
+/// joins it.
 const PINNED_SIZE: u64 = 2 * MIB;
 
 /// Small enough to stay in the CPU's cache.

@@ -72,7 +72,8 @@ fn huge_buffers_are_never_spelled_out() {
 fn a_box_lands_at_its_origin_and_pitch() {
     let steps = "
         write: {buffer: pin, data: {ramp: u8}}
-        + copy_3d: {from: pin, to: dev, extent: [2, 1, 2], from_origin: [1, 1, 0], from_pitch: 4, from_rows: 2, to_pitch: 3, to_rows: 3}
+        + copy_3d: {from: pin, to: dev, extent: [2, 1, 2], from_origin: [1, 1, 0], \
+            from_pitch: 4, from_rows: 2, to_pitch: 3, to_rows: 3}
         expect: {buffer: dev, equals: {u8: [5, 6, 0, 0, 0, 0, 0, 0, 0, 13, 14, 0, 0, 0, 0, 0]}}";
     check("mismatch", steps);
 }

@@ -39,7 +39,8 @@ fn an_update_changes_only_later_launches() {
 #[test]
 fn a_child_is_a_copy_that_runs_between_its_neighbours() {
     let steps = "
-        graph: {name: outer, nodes: [{memset: {buffer: dev, value: 0}}, {child: g}, {child: g}, {copy: {from: dev, to: pin}}]}
+        graph: {name: outer, nodes: [{memset: {buffer: dev, value: 0}}, {child: g}, {child: g}, \
+            {copy: {from: dev, to: pin}}]}
         update: {graph: g, node: add, to: {launch: {kernel: add, args: [dev, 100]}}}
         instantiate: {name: y, graph: outer}
         launch: {graph: y, stream: a}

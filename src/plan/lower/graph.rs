@@ -151,8 +151,8 @@ impl<'a> Lowerer<'a, '_> {
                 stream,
             )) => self.forbid(&[("stream", stream.is_some())], "a graph's node").map(|()| work),
             _ => {
-                let help = "nodes are copies, `memset`, `launch`, `delay`, `record`, `wait`, `callback`, `alloc`, `free`, \
-                            `empty`, `child`, `if`, `while` and `switch`";
+                let help = "nodes are copies, `memset`, `launch`, `delay`, `record`, `wait`, `callback`, `alloc`, \
+                            `free`, `empty`, `child`, `if`, `while` and `switch`";
                 mistake(self.span(), "this operation cannot be a graph's node", help)
             }
         }

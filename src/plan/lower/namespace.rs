@@ -86,7 +86,10 @@ pub struct NewName {
 macro_rules! handle_lookups {
     ($($method:ident: $variant:ident($id:ty), $noun:literal;)+) => {$(
         pub(super) fn $method(&self, word: &Word) -> Lowered<$id> {
-            self.resolve(word, $noun, |thing| if let Thing::Handle(Handle::$variant(id)) = thing { Some(id) } else { None })
+            self.resolve(word, $noun, |thing| match thing {
+                Thing::Handle(Handle::$variant(id)) => Some(id),
+                _ => None,
+            })
         }
     )+};
 }

@@ -27,8 +27,8 @@ impl Lowerer<'_, '_> {
         let max_size = match (&written.max_size, kind) {
             (None, PoolKind::Managed) => None,
             (None, _) => {
-                let why = "a pool without a cap reserves twice the device's memory in address space, so that a second one \
-                           fails on a machine with 39-bit addresses";
+                let why = "a pool without a cap reserves twice the device's memory in address space, so that a \
+                           second one fails on a machine with 39-bit addresses";
                 let problem = Diagnostic::new(self.span(), "a pool needs `max_size`").note(why);
                 return Err(problem
                     .help("add `max_size: 32MiB`, or `max_size: unlimited` if that is what you mean")

@@ -64,9 +64,8 @@ cases:
 ";
     let steps = instance(text).steps;
     let Call::Enqueue { node: Some(captured), .. } = steps[6].call else { panic!("no node") };
-    assert!(
-        matches!(&steps[10].call, Call::Update(update) if matches!(**update, Update::GraphNode { node, .. } if node == captured))
-    );
+    let Call::Update(update) = &steps[10].call else { panic!("no update") };
+    assert!(matches!(**update, Update::GraphNode { node, .. } if node == captured));
 }
 
 fn skip_reason(step: &str, terms: &[&str], facts: &Facts) -> Option<String> {

@@ -4,7 +4,8 @@ use super::*;
 
 fn size_of(spelling: &str) -> u64 {
     sizes(&format!(
-        "vars: {{n: 4, kib: 4 KiB}}\ncases:\n- name: a\n  steps:\n  - alloc: {{name: b, kind: device, size: {spelling}}}\n"
+        "vars: {{n: 4, kib: 4 KiB}}\ncases:\n- name: a\n  steps:\n  \
+         - alloc: {{name: b, kind: device, size: {spelling}}}\n"
     ))[0]
 }
 

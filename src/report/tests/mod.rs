@@ -81,7 +81,8 @@ pub fn awkward_text() -> impl Strategy<Value = String> {
         " ",
         "# ",
     ];
-    let piece = prop_oneof![4 => prop::sample::select(PIECES).prop_map(String::from), 1 => any::<char>().prop_map(String::from)];
+    let awkward = prop::sample::select(PIECES).prop_map(String::from);
+    let piece = prop_oneof![4 => awkward, 1 => any::<char>().prop_map(String::from)];
     prop::collection::vec(piece, 0..10).prop_map(|pieces| pieces.concat())
 }
 

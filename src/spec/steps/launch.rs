@@ -26,7 +26,8 @@ records! {
         /// buffer]`, which subtracts 1 from the first element, stopping at 0, and sets the condition to whether it is
         /// still above 0.
         kernel: Option<Word>,
-        /// For the file's own kernels: `{in: BUFFER}`, `{out: BUFFER}`, `{inout: BUFFER}` or a value such as `{u32: 5}`.
+        /// For the file's own kernels: `{in: BUFFER}`, `{out: BUFFER}`, `{inout: BUFFER}` or a value such as
+        /// `{u32: 5}`.
         args: Several<Argument>,
         /// For the file's own kernels: a number or three. Default 1.
         grid: Option<Dimensions>,
