@@ -22,7 +22,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::run::{WORKER_ARGUMENT, deep_stack, serve};
+use crate::plan::parallel::deep_stack;
+use crate::run::{WORKER_ARGUMENT, serve};
 use exit::{Error, Exit};
 
 const EXAMPLES: &str = "\

@@ -8,6 +8,7 @@ mod filter;
 mod handles;
 mod instance;
 mod lower;
+pub mod parallel;
 mod requirements;
 mod scope;
 mod suite;

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
 use super::lower::{self, NotPlanned, Variant};
 use super::scope::Scope;
-use super::{Facts, Instance, Plan};
+use super::{Facts, Instance, Plan, parallel};
 use crate::spec::case::Case;
 use crate::spec::{self, Diagnostic, Source, Span, Spec, file};
+
+/// For decoding. More would add memory, and no speed that anyone could notice.
+const MOST_THREADS: usize = 4;
 
 pub struct Suite {
     pub(super) specs: Vec<Spec>,
@@ -59,7 +61,8 @@ impl Suite {
     pub fn from_sources(sources: impl IntoIterator<Item = Arc<Source>>) -> Self {
         let mut suite = Self { specs: vec![], broken: vec![] };
         let mut owners = HashMap::new();
-        for decoded in decode_in_parallel(&sources.into_iter().collect::<Vec<_>>()) {
+        let sources: Vec<_> = sources.into_iter().collect();
+        for decoded in parallel::map(&sources, MOST_THREADS, || decode) {
             match decoded.and_then(|spec| claim_names(spec, &mut owners)) {
                 Ok(spec) => suite.specs.push(spec),
                 Err(broken) => suite.broken.push(broken),
@@ -113,32 +116,8 @@ impl Suite {
     }
 }
 
-fn decode_in_parallel(sources: &[Arc<Source>]) -> Vec<Result<Spec, BrokenFile>> {
-    // Compiling an expression of the greatest length recurses thousands of frames deep.
-    const STACK: usize = 64 << 20;
-    // More would add memory, and no speed that anyone could notice.
-    const MOST_THREADS: usize = 4;
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indices.map_while(|index| Some((index, decode(sources.get(index)?.clone())))).collect::<Vec<_>>()
-    };
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(sources.len());
-    let mut decoded = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok();
-        let handles: Vec<_> = (0..threads).filter_map(spawn).collect();
-        let results =
-            handles.into_iter().map(|handle| handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        results.flatten().collect::<Vec<_>>()
-    });
-    // Nothing is left, unless no thread could be started.
-    decoded.extend(work());
-    decoded.sort_by_key(|(index, _)| *index);
-    decoded.into_iter().map(|(_, result)| result).collect()
-}
-
-fn decode(source: Arc<Source>) -> Result<Spec, BrokenFile> {
-    let (spec, mut diagnostics) = spec::parse(source);
+fn decode(source: &Arc<Source>) -> Result<Spec, BrokenFile> {
+    let (spec, mut diagnostics) = spec::parse(source.clone());
     if diagnostics.is_empty() {
         return Ok(spec);
     }

@@ -34,7 +34,7 @@ pub use generate::generate;
 pub use judge::{Judge, Terms};
 pub use mutate::{Mutation, mutate};
 pub use order::{fingerprint, shuffle_key};
-pub use os::{WORKER_ARGUMENT, catch_interrupts, deep_stack, interrupted};
+pub use os::{WORKER_ARGUMENT, catch_interrupts, interrupted};
 pub use protocol::{Choice, Machine, Unavailable};
 pub use results::*;
 pub use runner::Runner;

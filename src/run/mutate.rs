@@ -1,13 +1,11 @@
 //! Drops each sync, wait and update in turn, to find those that no instance of their case needs.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use super::finding::Finding;
-use super::os;
 use crate::exec::{self, Until};
 use crate::model::Model;
-use crate::plan::{Call, Facts, Instance, NotPlanned, Point, Suite, Variant, Work};
+use crate::plan::{Call, Facts, Instance, NotPlanned, Point, Suite, Variant, Work, parallel};
 use crate::spec::words::VerdictKind;
 use crate::spec::{Diagnostic, Span};
 
@@ -35,17 +33,11 @@ enum Fate {
 
 /// `points` are in the order of [`Suite::select`], and so is the result.
 pub fn mutate(suite: &Suite, facts: &Facts, points: &[Point]) -> Vec<Mutation> {
-    let cases = Mutex::new(points.chunk_by(|one, other| (one.spec, one.case) == (other.spec, other.case)));
-    let mut mutations = os::in_parallel(os::cores().min(points.len()), |_| {
+    let cases: Vec<_> = points.chunk_by(|one, other| (one.spec, one.case) == (other.spec, other.case)).collect();
+    parallel::map(&cases, parallel::cores(), || {
         let mut model = Model::new(facts);
-        let next = || os::lock(&cases).next();
-        std::iter::from_fn(next).map(|case| mutate_case(suite, facts, &mut model, case)).collect::<Vec<_>>()
+        move |case: &&[Point]| mutate_case(suite, facts, &mut model, case)
     })
-    .into_iter()
-    .flatten()
-    .collect::<Vec<_>>();
-    mutations.sort_by_key(|mutation| mutation.point);
-    mutations
 }
 
 fn mutate_case(suite: &Suite, facts: &Facts, model: &mut Model, points: &[Point]) -> Mutation {

@@ -1,4 +1,4 @@
-//! All that the runner needs from the operating system: signals, threads, processes, pipes and shared memory.
+//! All that the runner needs from the operating system: signals, processes, pipes and shared memory.
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
@@ -41,26 +41,6 @@ fn is_ignored(signal: i32) -> bool {
 
 pub fn interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
-}
-
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// For a thread that decodes or plans, both of which recurse.
-pub fn deep_stack(name: &str) -> std::thread::Builder {
-    std::thread::Builder::new().name(name.into()).stack_size(64 << 20)
-}
-
-/// Calls `work(0)` on this thread and `work(1..count)` on as many others as the system grants.
-pub fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let work = &work;
-    std::thread::scope(|scope| {
-        let spawn = |lane| deep_stack("lane").spawn_scoped(scope, move || work(lane)).ok();
-        let others: Vec<_> = (1..count).filter_map(spawn).collect();
-        let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
-        std::iter::once(work(0)).chain(joined).collect()
-    })
 }
 
 /// A panic in another thread is reported by that thread.

@@ -14,7 +14,7 @@ use super::worker::{Loss, Silence, Worker};
 use super::{Backend, Judge, Record, controls, xfail};
 use crate::cuda;
 use crate::model::Model;
-use crate::plan::{Point, Suite, Variant};
+use crate::plan::{Point, Suite, Variant, parallel};
 use crate::spec::units::GIB;
 
 /// How many workers in a row may be lost before they are ready.
@@ -75,14 +75,14 @@ impl Runner {
         let shift = Shift {
             judge,
             setup: &self.setup,
-            lanes: if is_model && !in_order { os::cores().min(points.len()).max(1) } else { 1 },
+            lanes: if is_model && !in_order { parallel::cores().min(points.len()).max(1) } else { 1 },
             waiting: Mutex::new(points.iter().copied().enumerate().collect()),
             elsewhere: Mutex::default(),
             sink: Mutex::new(sink),
             stopping: AtomicBool::new(false),
         };
         let first = Mutex::new(self.first.take());
-        let lanes = os::in_parallel(shift.lanes, |lane| {
+        let lanes = parallel::in_parallel(shift.lanes, |lane| {
             let worker = shift.lane(if lane == 0 { lock(&first).take() } else { None });
             shift.stopping.fetch_or(worker.is_err(), Ordering::Relaxed);
             // A worker must not outlive the thread that spawned it, and only the first lane's thread goes on.
@@ -232,9 +232,9 @@ impl Shift<'_> {
         let facts = &self.judge.terms.facts;
         let admits_one_process = facts.attribute("compute_mode") != 0;
         let room = if admits_one_process { 1 } else { (facts.device_memory / (4 * GIB)) as usize };
-        let lanes = room.min(MOST_PROCESSES).min(os::cores()).min(groups.len());
+        let lanes = room.min(MOST_PROCESSES).min(parallel::cores()).min(groups.len());
         let (groups, gpu) = (Mutex::new(groups.into_iter()), RwLock::new(()));
-        os::in_parallel(lanes, |_| {
+        parallel::in_parallel(lanes, |_| {
             let (mut model, mut remote) = (Model::new(facts), Remote::new(self, &gpu));
             let jobs = std::iter::from_fn(|| lock(&groups).next()).flat_map(|(_, jobs)| jobs);
             for (job, point) in jobs.take_while(|_| !self.is_stopping()) {

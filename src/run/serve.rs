@@ -19,7 +19,7 @@ use super::{Backend, Judge, Status, Terms};
 use crate::cuda::{self, Installation};
 use crate::exec::Device;
 use crate::model::Model;
-use crate::plan::{Facts, Suite};
+use crate::plan::{Facts, Suite, parallel};
 
 /// Gated instances are handed over in batches of about this many steps, since each handover may wake a thread.
 const STEPS_IN_BATCH: usize = 256;
@@ -54,7 +54,7 @@ pub fn serve_with<D: Device>(arguments: impl Iterator<Item = String>, stand_in: 
     let outbox = Mutex::new(BufWriter::with_capacity(1 << 15, messages));
     let shared: &Shared = Box::leak(Box::new(Shared { outbox, progress, brief: OnceLock::new() }));
     let (queue, tasks) = sync_channel(BATCHES_AHEAD);
-    let planner = os::deep_stack("planner").spawn(move || shared.plan(requests, &queue))?;
+    let planner = parallel::deep_stack("planner").spawn(move || shared.plan(requests, &queue))?;
     // Passes wait in the outbox, and must not stay there while a slow instance runs.
     std::thread::Builder::new().name("flusher".into()).spawn(move || {
         while shared.flush().is_ok() {

@@ -13,13 +13,14 @@ mod program;
 use super::order::hash;
 use super::os;
 use crate::model::{self, Model};
+use crate::plan::parallel;
 
 /// The specs numbered from 0, each as its name and its text. Each depends only on the seed and its number.
 pub fn generate(seed: u64, numbers: std::ops::Range<u32>) -> Vec<(String, String)> {
     // A program must not depend on the machine that made it.
     let facts = crate::plan::Facts { page_size: 4 << 10, ..model::facts() };
     let queue = std::sync::Mutex::new(numbers);
-    let mut specs = os::in_parallel(os::cores(), |_| {
+    let mut specs = parallel::in_parallel(parallel::cores(), |_| {
         let mut model = Model::new(&facts);
         let spec = |number: u32| {
             let name = format!("random-{seed}-{number:06}");
