@@ -61,7 +61,7 @@ impl<'a> Schedule<'a> {
     pub fn give_up(&mut self, reason: &str) {
         for job in 0..self.entries.len() {
             if let Entry { point, record: None, .. } = self.entries[job] {
-                self.fill(job, Record::not_run(self.suite.source(point), self.suite.case_span(point), reason));
+                self.fill(job, Record::not_run(self.suite.source(point), self.suite.case(point).span, reason));
             }
         }
     }

@@ -13,11 +13,9 @@ use super::{Installation, os};
 use crate::exec::{Device, Refusal, Reply, Teardown};
 use crate::plan::{Instance, Step, ThreadId};
 use crate::spec::ErrorCode;
-use crate::spec::units::{MIB, format_size};
+use crate::spec::limits::MANAGED_BYTES;
+use crate::spec::units::format_size;
 use crate::spec::words::{Api, Cuda};
-
-/// Oversubscribing managed memory can hang a GPU.
-const MOST_MANAGED: u64 = 256 * MIB;
 
 pub struct Gpu {
     pub(super) harness: Harness,
@@ -71,13 +69,13 @@ impl Gpu {
     fn check_managed_memory(&self, wanted: u64) -> Result<(), Refusal> {
         let limit = match wanted {
             0 => return Ok(()),
-            1..=MOST_MANAGED => self.harness.free_memory().map_err(broken)?,
-            _ => MOST_MANAGED,
+            1..=MANAGED_BYTES => self.harness.free_memory().map_err(broken)?,
+            _ => MANAGED_BYTES,
         };
         if wanted <= limit {
             return Ok(());
         }
-        let why = if limit == MOST_MANAGED { "is the limit on a GPU" } else { "is all that the GPU has free" };
+        let why = if limit == MANAGED_BYTES { "is the limit on a GPU" } else { "is all that the GPU has free" };
         let (wanted, limit) = (format_size(wanted), format_size(limit));
         Err(Refusal::Unsupported(format!("needs {wanted} of managed memory, and {limit} {why}")))
     }

@@ -1,8 +1,6 @@
 //! The device that the model poses as when it is alone: an H100 with 80 GiB.
 
 use crate::plan::Facts;
-use crate::spec::units::{GIB, MIB};
-use crate::spec::words::{Backend, Cuda};
 
 const QUANTITIES: &[(&str, i64)] = &[
     ("max_threads_per_block", 1024),
@@ -91,14 +89,8 @@ pub fn facts() -> Facts {
     let attributes = QUANTITIES.iter().copied().chain(FEATURES.iter().map(|&name| (name, 1)));
     Facts {
         page_size: rustix::param::page_size() as u64,
-        backend: Backend::Model,
-        driver_version: 13000,
-        runtime_versions: [(Cuda::V12, 12090), (Cuda::V13, 13000)].into(),
-        compute_capability: 90,
-        device_memory: 80 * GIB,
-        address_space: 1 << 47,
-        granularity: 2 * MIB,
         attributes: attributes.map(|(name, value)| (name.to_owned(), value)).collect(),
+        ..Facts::nominal()
     }
 }
 

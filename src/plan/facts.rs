@@ -28,7 +28,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// A device of ordinary proportions with no attributes: enough to evaluate expressions.
+    /// The device that the model poses as, less its attributes: enough to evaluate expressions.
     pub fn nominal() -> Self {
         Self {
             page_size: 4 << 10,

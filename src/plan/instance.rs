@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BufferId, Call, Extent, Node, PoolId, Region, ThreadId, Work};
+use super::{BufferId, Call, Extent, Node, PoolId, Region, Route, ThreadId, Work};
 use crate::spec::words::{Api, Cuda, MemoryFlag, MemoryKind};
 use crate::spec::{ErrorCode, Kernel, Source, Span};
 
@@ -43,6 +43,12 @@ impl Instance {
         } else {
             format!("bytes {}..{} of `{name}`", region.offset, region.end())
         }
+    }
+
+    /// Whether CUDA is left to infer a copy's direction.
+    pub fn is_unified(&self, from: Region, to: Region, route: Route) -> bool {
+        let managed = |region: Region| self.buffer(region.buffer).kind == MemoryKind::Managed;
+        route == Route::Unified || managed(from) || managed(to)
     }
 
     pub fn uses_managed_memory(&self) -> bool {

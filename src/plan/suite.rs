@@ -10,7 +10,7 @@ use super::lower::{self, NotPlanned, Variant};
 use super::scope::Scope;
 use super::{Facts, Instance, Plan, parallel};
 use crate::spec::case::Case;
-use crate::spec::{self, Diagnostic, Source, Span, Spec, file};
+use crate::spec::{self, Diagnostic, Source, Spec, file};
 
 /// For decoding. More would add memory, and no speed that anyone could notice.
 const MOST_THREADS: usize = 4;
@@ -93,11 +93,6 @@ impl Suite {
 
     pub fn case(&self, point: Point) -> &Case {
         &self.specs[point.spec as usize].cases[point.case as usize]
-    }
-
-    /// Where the case is named.
-    pub fn case_span(&self, point: Point) -> Span {
-        self.case(point).span
     }
 
     pub fn has_page_size_axis(&self, point: Point) -> bool {

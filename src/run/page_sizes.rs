@@ -6,17 +6,16 @@ use super::progress::Progress;
 use super::{Judge, Record, Status, Terms};
 use crate::model::Model;
 use crate::plan::{Facts, Suite};
-use crate::spec::units::{KIB, format_size};
+use crate::spec::matrix::PAGE_SIZES;
+use crate::spec::units::format_size;
 use crate::spec::words::VerdictKind;
-
-const SIZES: [u64; 3] = [4 * KIB, 16 * KIB, 64 * KIB];
 
 /// Empty unless the terms ask for every page size.
 pub struct PageSizes(Vec<(Terms, Model)>);
 
 impl PageSizes {
     pub fn new(terms: &Terms) -> Self {
-        let sizes = SIZES.into_iter().filter(|_| terms.every_page_size);
+        let sizes = PAGE_SIZES.into_iter().filter(|_| terms.every_page_size);
         let with_size = |page_size| {
             let facts = Facts { page_size, ..terms.facts.clone() };
             let model = Model::new(&facts);
@@ -65,7 +64,7 @@ fn worst(records: Vec<(u64, Record)>) -> Option<Record> {
         records.iter().filter(|(_, r)| rank(r) == FAILED).map(|&(size, _)| format_size(size)).collect();
     let seconds = records.iter().map(|(_, record)| record.seconds).sum();
     let (_, mut record) = records.into_iter().min_by_key(|(_, record)| rank(record))?;
-    if (1..SIZES.len()).contains(&failing.len()) {
+    if (1..PAGE_SIZES.len()).contains(&failing.len()) {
         let message = format!("fails with {} pages: {}", failing.join(" and "), record.message);
         let rest = record.detail.split_once('\n').map_or("", |(_, rest)| rest);
         record.detail = format!("{}: {message}\n{rest}", record.verdict);

@@ -9,7 +9,7 @@ use crate::spec::{Diagnostic, Source, Span};
 impl Judge<'_> {
     /// Nothing is a pass. The id and the file are left empty: see [`Record::named`].
     pub fn record(&self, point: Point, finding: Option<Finding>) -> Record {
-        Record::new(self.suite.source(point), self.suite.case_span(point), finding)
+        Record::new(self.suite.source(point), self.suite.case(point).span, finding)
     }
 }
 

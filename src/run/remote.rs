@@ -71,7 +71,7 @@ impl Hardware for Remote<'_, '_> {
                 }
                 Ok(_) => {}
                 Err(Silence::Lost(loss)) => {
-                    return Ok(Some(loss.finding(Some(instance), self.shift.judge.suite.case_span(trial.point))));
+                    return Ok(Some(loss.finding(Some(instance), self.shift.judge.suite.case(trial.point).span)));
                 }
                 Err(Silence::Stopped) => return Err(Unable),
             }

@@ -210,7 +210,7 @@ impl Shift<'_> {
     /// The record of the instance that took its worker with it.
     fn aftermath(&self, point: Point, loss: &Loss, had_begun: bool) -> Record {
         let Judge { suite, terms } = self.judge;
-        let case = suite.case_span(point);
+        let case = suite.case(point).span;
         // If planning was the trouble, the parent must not try it too.
         let variant = loss.position.variant.filter(|_| had_begun);
         let finding = match variant.and_then(|variant| Some((variant, suite.plan(point, &terms.facts).ok()?))) {

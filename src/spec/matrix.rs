@@ -16,7 +16,7 @@ use super::yaml::{Entry, Kind, Node};
 use super::{Diagnostic, Span, limits, names};
 
 pub const BUILT_IN_AXES: [&str; 4] = ["api", "cuda", "ptds", "page_size"];
-pub const PAGE_SIZES: [i128; 3] = [4 << 10, 16 << 10, 64 << 10];
+pub const PAGE_SIZES: [u64; 3] = [4 << 10, 16 << 10, 64 << 10];
 
 #[derive(Clone, Debug)]
 pub struct AxisValue {

@@ -13,7 +13,7 @@ use crate::spec::words::Cuda;
 impl Caller<'_> {
     pub(super) fn copy(&self, from: Region, to: Region, route: Route, stream: Option<CUstream>) -> Status {
         use cudarc::runtime::sys::cudaMemcpyKind::*;
-        let (size, unified) = (from.size, self.is_unified(from, to, route));
+        let (size, unified) = (from.size, self.instance.is_unified(from, to, route));
         let kind = direction(self.side(Surface::row(from)), self.side(Surface::row(to)), unified);
         let (from, to) = (self.address(from), self.address(to));
         let (device, context) = (self.harness.device(), self.harness.context);
@@ -48,7 +48,7 @@ impl Caller<'_> {
     }
 
     pub(super) fn copy_box(&self, copy: &BoxCopy, stream: Option<CUstream>) -> Status {
-        let unified = self.is_unified(copy.from.region, copy.to.region, copy.route);
+        let unified = self.instance.is_unified(copy.from.region, copy.to.region, copy.route);
         match self.specific {
             Specific::Driver(driver) => self.driver_copy_box(driver, copy, unified, stream),
             Specific::Runtime(runtime) if copy.three_d => self.runtime_copy_3d(runtime, copy, unified, stream),

@@ -79,7 +79,7 @@ impl Caller<'_> {
         unsafe {
             match (work, self.specific) {
                 (&Work::Copy { from, to, route }, Specific::Runtime(runtime)) => {
-                    let unified = self.is_unified(from, to, route);
+                    let unified = self.instance.is_unified(from, to, route);
                     let kind = direction(self.side(Surface::row(from)), self.side(Surface::row(to)), unified);
                     at_site!(
                         site,
@@ -128,7 +128,8 @@ impl Caller<'_> {
     }
 
     fn set_copy(&self, site: Site, from: Surface, to: Surface, extent: Extent, route: Route) -> Status {
-        let (unified, from, to) = (self.is_unified(from.region, to.region, route), self.side(from), self.side(to));
+        let (unified, from, to) =
+            (self.instance.is_unified(from.region, to.region, route), self.side(from), self.side(to));
         // SAFETY: the site and the surfaces are planned.
         unsafe {
             match self.specific {

@@ -7,7 +7,7 @@ use cudarc::driver::sys::{CUDA_MEMCPY2D, CUDA_MEMCPY3D, CUarray, CUmemorytype};
 use cudarc::runtime::sys::{cudaExtent, cudaMemcpy3DParms, cudaMemcpyKind, cudaPitchedPtr, cudaPos};
 
 use super::Caller;
-use crate::plan::{Extent, Region, Route, Surface};
+use crate::plan::{Extent, Surface};
 use crate::spec::words::MemoryKind;
 
 /// A [`Surface`] with its real address and pitch.
@@ -34,12 +34,6 @@ impl Caller<'_> {
             pitch: if buffer.extent.is_some_and(|extent| extent.bytes == pitch) { allocation.pitch } else { pitch },
             rows,
         }
-    }
-
-    /// Whether CUDA is left to infer a copy's direction.
-    pub(super) fn is_unified(&self, from: Region, to: Region, route: Route) -> bool {
-        let managed = |region: Region| self.instance.buffer(region.buffer).kind == MemoryKind::Managed;
-        route == Route::Unified || managed(from) || managed(to)
     }
 }
 

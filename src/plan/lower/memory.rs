@@ -5,7 +5,7 @@ use super::*;
 use crate::spec::Several;
 use crate::spec::scalars::{Choice, Word, keyword};
 use crate::spec::steps::memory as written;
-use crate::spec::units::format_size;
+use crate::spec::units::{MIB, format_size};
 use crate::spec::values;
 use crate::spec::words::{Keyword, MemoryFlag, MemoryKind};
 
@@ -123,7 +123,8 @@ impl Lowerer<'_, '_> {
         if buffer.kind == MemoryKind::Managed {
             let bytes = self.managed_bytes + buffer.size + buffer.align.unwrap_or(0);
             if bytes > limits::MANAGED_BYTES {
-                let message = format!("{} of managed memory is over the limit of 256 MiB", format_size(bytes));
+                let (wanted, limit) = (format_size(bytes), limits::MANAGED_BYTES / MIB);
+                let message = format!("{wanted} of managed memory is over the limit of {limit} MiB");
                 return mistake(self.span(), message, "use less: oversubscribing managed memory can hang a GPU");
             }
             self.managed_bytes = if self.may_succeed() { bytes } else { self.managed_bytes };

@@ -13,9 +13,8 @@ fn endings(stream: Option<&str>) -> (&'static str, String) {
 impl Writer<'_> {
     /// Whether the source and the target are on the host, if the call says so.
     fn sides(&self, from: Region, to: Region, route: Route) -> Option<[bool; 2]> {
-        let kinds = [self.kind(from), self.kind(to)];
-        let is_directed = route != Route::Unified && !kinds.contains(&MemoryKind::Managed);
-        is_directed.then(|| kinds.map(MemoryKind::is_host_visible))
+        let is_directed = !self.instance.is_unified(from, to, route);
+        is_directed.then(|| [from, to].map(|region| self.kind(region).is_host_visible()))
     }
 
     pub fn direction(&self, from: Region, to: Region, route: Route) -> String {
