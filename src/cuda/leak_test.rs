@@ -1,13 +1,12 @@
 //! Teardown leaves nothing behind, however an instance ends.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::{Gpu, Installation, Options, os};
 use crate::exec::{self, Until};
-use crate::plan::{Filter, Instance, Suite, Variant};
-use crate::spec::Source;
+use crate::plan::{Filter, Instance, Variant};
 use crate::spec::units::MIB;
+use crate::testing::suite_of;
 
 const ROUNDS: usize = 1000;
 
@@ -72,7 +71,7 @@ fn usage_after(gpu: &mut Gpu, instances: &[(bool, Instance)], rounds: usize) -> 
 #[ignore = "needs a GPU to itself, and libcudart 12 and 13"]
 fn repeats_leave_memory_address_space_and_threads_flat() {
     let installation = Installation::load(&Options::default()).unwrap();
-    let suite = Suite::from_sources([Arc::new(Source::new("leaks.yaml", "leaks", SPEC))]);
+    let suite = suite_of(SPEC);
     let lower = |point| {
         (suite.id(point).contains("fail=true"), suite.lower(point, &installation.facts, Variant::Whole).unwrap())
     };

@@ -107,10 +107,10 @@ impl Finished {
     }
 }
 
-/// Compares text with a checked-in file, or rewrites the file if `CUSPEC_BLESS` is set.
+/// Compares text with a checked-in file, or with `CUSPEC_BLESS=1` rewrites the file.
 #[track_caller]
 pub fn assert_matches_file(actual: &str, expected: &Path) {
-    if std::env::var_os("CUSPEC_BLESS").is_some() {
+    if std::env::var_os("CUSPEC_BLESS").is_some_and(|value| value == "1") {
         fs::write(expected, actual).unwrap();
     }
     let wanted = fs::read_to_string(expected).unwrap_or_default();

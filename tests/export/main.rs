@@ -1,14 +1,16 @@
 //! `cuspec export` without a compiler. `check.py`, beside this file, compiles and runs the programs.
 
-use std::path::Path;
+#[path = "../common/mod.rs"]
+pub mod common;
 
 use assert_cmd::Command;
+use common::{assert_matches_file, root};
 
 const SAMPLES: &str = "tests/export/samples";
 
 fn cuspec(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cuspec"));
-    command.current_dir(env!("CARGO_MANIFEST_DIR")).args(arguments);
+    command.current_dir(root()).args(arguments);
     command
 }
 
@@ -39,13 +41,9 @@ fn programs_are_as_expected() {
         ("names.cu", "text::names[api=driver,cuda=13,ptds=off]"),
         ("own-kernels.cu", "text::own-kernels[api=runtime,cuda=12,ptds=off]"),
     ] {
-        let (path, program) =
-            (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/export/expected").join(file), export(instance));
+        let program = export(instance);
         let program = if file == "event.cu" { program } else { excerpt(&program) };
-        if std::env::var_os("CUSPEC_BLESS").is_some_and(|value| value == "1") {
-            std::fs::write(&path, &program).unwrap();
-        }
-        assert_eq!(program, std::fs::read_to_string(path).unwrap(), "{file} differs; CUSPEC_BLESS=1 rewrites it");
+        assert_matches_file(&program, &root().join("tests/export/expected").join(file));
     }
 }
 

@@ -10,12 +10,10 @@ mod program;
 mod reports;
 mod robustness;
 
-use std::sync::Arc;
-
 use super::{Model, facts};
 use crate::exec::{self, Outcome, Until};
-use crate::plan::{Facts, Filter, Instance, NotPlanned, Suite, Variant};
-use crate::spec::Source;
+use crate::plan::{Facts, Filter, Instance, NotPlanned, Variant};
+use crate::testing::suite_of;
 
 const SET_UP: &str = "
     alloc: {name: dev, kind: device, size: 16, fill: 0}
@@ -37,7 +35,7 @@ fn spec(ptds: bool, steps: &str) -> String {
 }
 
 fn lower(facts: &Facts, text: &str) -> Result<Instance, NotPlanned> {
-    let mut suite = Suite::from_sources([Arc::new(Source::new("test.yaml", "test", text))]);
+    let mut suite = suite_of(text);
     match suite.broken.pop() {
         Some(broken) => Err(NotPlanned::Invalid(broken.diagnostics)),
         None => suite.lower(suite.select(&Filter::default()).unwrap()[0], facts, Variant::Whole),

@@ -70,7 +70,7 @@ fn a_race_shows_both_accesses_the_allocation_the_reason_and_a_fix() {
     let report = outcome.teardown.hazards[0].diagnostic.render("race", &instance.source);
     for part in [
         "race: `dev` is read while a write to it may still be in flight",
-        "test.yaml:11:10",
+        "t.yaml:11:10",
         "----- allocated here",
         "---- written here: a copy from pageable memory may return before its bytes arrive",
         "^^^^^^^ read here, on stream `s`",

@@ -102,7 +102,7 @@ fn senseless_programs_run_to_their_end_and_their_hazards_can_be_shown() {
             let outcome = exec::run(&mut Model::new(&facts), &instance, Until::End).unwrap();
             for hazard in &outcome.teardown.hazards {
                 assert!(hazard.step < instance.steps.len());
-                assert!(hazard.diagnostic.render("hazard", &instance.source).contains("test.yaml"));
+                assert!(hazard.diagnostic.render("hazard", &instance.source).contains("t.yaml"));
             }
             // A danger would hide all later hazards.
             if !outcome.teardown.hazards.iter().any(|hazard| hazard.dangerous) || random.u8(..8) == 0 {

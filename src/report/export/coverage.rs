@@ -1,7 +1,6 @@
 //! What the suite and the samples reach. `docs/coverage.md` lists the CUDA functions that the steps of `specs/` call.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use minijinja::context;
 
@@ -10,6 +9,7 @@ use super::writer::Writer;
 use crate::model;
 use crate::plan::{Filter, Instance, NotPlanned, Suite, Variant};
 use crate::spec::steps::Operation;
+use crate::testing::{assert_current, repository, shipped_suite};
 
 /// The CUDA functions in an instance's steps. Whatever else the program calls is in its set-up or its helpers.
 fn functions_called(instance: &Instance) -> BTreeSet<String> {
@@ -21,9 +21,8 @@ fn functions_called(instance: &Instance) -> BTreeSet<String> {
     functions
 }
 
-fn page(specs: &Path) -> String {
-    let suite = Suite::load(&[specs.into()]).unwrap();
-    assert_eq!(suite.broken.iter().map(|file| &file.source.path).collect::<Vec<_>>(), [""; 0], "these do not load");
+fn page() -> String {
+    let suite = shipped_suite();
     let facts = model::facts();
     let mut cases_by_function: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
     let mut cases = BTreeSet::new();
@@ -47,18 +46,12 @@ fn page(specs: &Path) -> String {
 
 #[test]
 fn the_coverage_page_is_current() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (path, current) = (root.join("docs/coverage.md"), page(&root.join("specs")));
-    if std::env::var_os("CUSPEC_BLESS").is_some_and(|value| value == "1") {
-        std::fs::write(&path, &current).unwrap();
-    }
-    let is_current = std::fs::read_to_string(&path).is_ok_and(|written| written == current);
-    assert!(is_current, "docs/coverage.md is stale: run `CUSPEC_BLESS=1 cargo test --lib coverage`");
+    assert_current("docs/coverage.md", &page());
 }
 
 #[test]
 fn the_samples_have_every_kind_of_step() {
-    let samples = Suite::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/export/samples")]).unwrap();
+    let samples = Suite::load(&[repository("tests/export/samples")]).unwrap();
     let has = |key: &str| {
         samples.sources().any(|file| ["- ", "- {"].iter().any(|start| file.text.contains(&format!("{start}{key}:"))))
     };

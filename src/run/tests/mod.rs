@@ -6,15 +6,13 @@ mod processes;
 mod verdicts;
 mod wrappers;
 
-use std::sync::Arc;
-
 use super::hardware::Local;
 use super::progress::Progress;
 use super::{Backend, Judge, Record, Settings, Terms};
 use crate::exec::{Device, Refusal, Reply, Teardown};
 use crate::model::{self, Model};
 use crate::plan::{Answer, Call, Difference, Filter, Instance, Point, Step, Suite};
-use crate::spec::Source;
+use crate::testing::suite_of;
 
 pub use processes::WORKER_TEST;
 
@@ -38,7 +36,7 @@ pub fn judge_on(device: &mut dyn Device, suite: &Suite, points: &[Point], terms:
 /// One instance a case.
 fn suite(cases: &str) -> (Suite, Vec<Point>) {
     let text = format!("matrix: {{api: [driver], cuda: [13], ptds: [on]}}\ncases:\n{cases}");
-    let suite = Suite::from_sources([Arc::new(Source::new("t.yaml", "t", text))]);
+    let suite = suite_of(&text);
     assert!(suite.broken.is_empty(), "{:?}", suite.broken[0].diagnostics);
     let points = suite.select(&Filter::default()).unwrap();
     (suite, points)

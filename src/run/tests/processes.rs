@@ -1,6 +1,7 @@
 //! The GPU backend's use of processes, with real workers whose device does what a step's `id` tells it to.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use super::*;
 use crate::plan::Facts;
