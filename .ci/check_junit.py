@@ -47,7 +47,7 @@ def check_schema(folder: Path, schema: str) -> None:
     # GitHub's annotations need these two, which Jenkins's schema lacks.
     for case in report.iter("testcase"):
         del case.attrib["file"], case.attrib["line"]
-    xmlschema.validate(report.getroot(), schema)
+    xmlschema.XMLSchema(schema).validate(report.getroot())
     print("junit.xml meets the schema")
 
 

@@ -13,7 +13,7 @@ fn expression(hir: &Hir) -> String {
         HirKind::Empty => String::new(),
         HirKind::Literal(literal) => literal.0.iter().map(|&byte| escape(byte, br"\^$.*+?()[]{}|")).collect(),
         HirKind::Class(Class::Unicode(class)) => {
-            set(|byte| class.iter().any(|r| (r.start()..=r.end()).contains(&byte.into())))
+            set(|byte| class.iter().any(|r| (r.start()..=r.end()).contains(&char::from(byte))))
         }
         HirKind::Class(Class::Bytes(class)) => set(|byte| class.iter().any(|r| (r.start()..=r.end()).contains(&byte))),
         HirKind::Look(look) => assertion(*look).into(),

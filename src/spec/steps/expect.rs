@@ -28,7 +28,7 @@ keyed! {
         /// No two of the buffers touch the same page.
         "distinct_pages" => DistinctPages(DistinctPages),
         /// A pool has these attributes.
-        "pool" => Pool(Pool),
+        "pool" => Pool(Box<Pool>),
         /// How much the process's address space has grown since the instance began.
         "address_space_growth" => AddressSpaceGrowth(AddressSpaceGrowth),
         /// A stream's capture status.
