@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::decode::{Decoder, Named};
+use super::containers::Named;
+use super::decode::Decoder;
 use super::diagnostic::quote;
 use super::document::{CaseKeys, Control, Shared, Xfail};
 use super::matrix::Grid;

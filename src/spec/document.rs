@@ -1,7 +1,8 @@
 //! The keys of a spec file and of its cases, as written.
 
-use super::decode::{Several, Table, records};
+use super::containers::{Several, Table};
 use super::matrix::Matrix;
+use super::record::records;
 use super::scalars::{Choice, Condition, Formula, Size, Text, Time, Word};
 use super::steps::Steps;
 use super::values::ErrorName;

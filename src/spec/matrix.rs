@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use minijinja::Value;
 
-use super::decode::{Decode, Decoder, Named, Several, Table, all};
+use super::containers::{Named, Several, Table, all};
+use super::decode::{Decode, Decoder};
 use super::diagnostic::quote;
 use super::expression::parse_literal;
 use super::form::{Field, Form};

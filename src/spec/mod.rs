@@ -2,6 +2,7 @@
 
 mod attributes;
 pub mod case;
+mod containers;
 mod decode;
 mod diagnostic;
 mod document;
@@ -15,6 +16,7 @@ mod literal;
 pub mod matrix;
 pub mod names;
 mod parse;
+mod record;
 #[cfg(test)]
 mod reference;
 pub mod scalars;
@@ -27,7 +29,7 @@ pub mod words;
 mod yaml;
 
 pub use attributes::ATTRIBUTES;
-pub use decode::{Named, Several};
+pub use containers::{Named, Several};
 pub use diagnostic::{Diagnostic, nearest, quote};
 pub use error_code::ErrorCode;
 pub use parse::{Kernel, Spec, parse};

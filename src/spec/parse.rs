@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::case::{Case, check_shared};
-use super::decode::{Decode, Decoder, Fields, Named, Record};
+use super::containers::Named;
+use super::decode::{Decode, Decoder};
 use super::diagnostic::quote;
 use super::document::{CaseKeys, FileKeys, KernelSource, Shared};
 use super::matrix::too_many_instances;
+use super::record::{Fields, Record};
 use super::steps::launch::BuiltInKernel;
 use super::words::{KernelLanguage, Keyword};
 use super::yaml::{self, Kind, Node};

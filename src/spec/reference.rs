@@ -1,8 +1,8 @@
 //! Makes `docs/reference.md` from the definitions that decoding uses.
 
-use super::decode::Record;
 use super::document::{CaseKeys, Control, FileKeys, KernelSource, Shared, Xfail};
 use super::form::{Field, Form};
+use super::record::Record;
 use super::schema::cases_field;
 use super::steps::expect::Expect;
 use super::steps::{Operation, Options};

@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::ErrorCode;
-use super::decode::Record;
 use super::document::{CaseKeys, FileKeys, Shared};
 use super::form::{Field, Form};
+use super::record::Record;
 
 pub(super) fn case_fields() -> Vec<Field> {
     CaseKeys::fields().into_iter().chain(Shared::fields()).collect()

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 
-use super::decode::{Decode, Decoder, Fields, Several, records};
+use super::containers::Several;
+use super::decode::{Decode, Decoder};
 use super::diagnostic::quote;
 use super::expression::{Evaluated, Lookup, to_text};
 use super::form::{Field, Form};
+use super::record::{Fields, records};
 use super::scalars::{self, Choice, Loose, NoNames, Number, Size, Word};
 use super::words::{Api, ElementType, Keyword, keywords};
 use super::yaml::{Entry, Kind, Node};

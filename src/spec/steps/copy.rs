@@ -1,6 +1,6 @@
 //! Copies and memsets.
 
-use crate::spec::decode::records;
+use crate::spec::record::records;
 use crate::spec::scalars::{Condition, Size, Word};
 use crate::spec::values::{Data, Dimensions};
 

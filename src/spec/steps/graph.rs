@@ -1,7 +1,8 @@
 //! Graphs and stream capture.
 
 use super::{Step, Steps};
-use crate::spec::decode::{Table, records};
+use crate::spec::containers::Table;
+use crate::spec::record::records;
 use crate::spec::scalars::{Choice, Condition, Number, Word};
 use crate::spec::words::CaptureMode;
 

@@ -1,7 +1,9 @@
 //! Kernel launches and host functions.
 
-use crate::spec::decode::{Decode, Decoder, Several, records};
+use crate::spec::containers::Several;
+use crate::spec::decode::{Decode, Decoder};
 use crate::spec::form::{Field, Form};
+use crate::spec::record::records;
 use crate::spec::scalars::{Loose, Number, Word};
 use crate::spec::values::{Data, Dimensions, element_fields, only_entry};
 use crate::spec::words::{ElementType, Keyword, keywords};

@@ -1,6 +1,6 @@
 //! Managed memory.
 
-use crate::spec::decode::records;
+use crate::spec::record::records;
 use crate::spec::scalars::{Choice, Word};
 use crate::spec::values::Location;
 use crate::spec::words::{Advice, Attachment};

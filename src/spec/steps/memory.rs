@@ -1,6 +1,7 @@
 //! Allocation, registration and virtual memory.
 
-use crate::spec::decode::{Several, records};
+use crate::spec::containers::Several;
+use crate::spec::record::records;
 use crate::spec::scalars::{Choice, Size, Word};
 use crate::spec::values::{Data, Dimensions};
 use crate::spec::words::{MemoryFlag, Protection, keywords};

@@ -11,9 +11,11 @@ pub mod stream;
 
 use std::sync::Arc;
 
-use super::decode::{Decode, Decoder, Fields, Record, Several, keyed, records};
+use super::containers::Several;
+use super::decode::{Decode, Decoder};
 use super::diagnostic::quote;
 use super::form::Form;
+use super::record::{Fields, Record, keyed, records};
 use super::scalars::{Choice, Condition, NoNames, Size, Text, Word};
 use super::values::Errors;
 use super::words::CaptureMode;

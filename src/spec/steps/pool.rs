@@ -1,6 +1,6 @@
 //! Memory pools.
 
-use crate::spec::decode::records;
+use crate::spec::record::records;
 use crate::spec::scalars::{Choice, Condition, Limit, Size, Word};
 use crate::spec::words::PoolKind;
 

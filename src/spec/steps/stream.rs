@@ -1,6 +1,6 @@
 //! Streams and events.
 
-use crate::spec::decode::records;
+use crate::spec::record::records;
 use crate::spec::scalars::{Choice, Condition, Number, Time, Word};
 use crate::spec::values::Data;
 use crate::spec::words::WaitUntil;
