@@ -1,11 +1,11 @@
 //! The keys of a spec file and of its cases, as written.
 
 use super::containers::{Several, Table};
+use super::error_field::ErrorName;
 use super::matrix::Matrix;
 use super::record::records;
 use super::scalars::{Choice, Condition, Formula, Size, Text, Time, Word};
 use super::steps::Steps;
-use super::values::ErrorName;
 use super::words::{Backend, keywords};
 
 keywords! {

@@ -7,6 +7,7 @@ mod decode;
 mod diagnostic;
 mod document;
 mod error_code;
+mod error_field;
 mod error_names;
 pub mod expression;
 pub mod file;

@@ -139,7 +139,7 @@ macro_rules! keyed {
         impl $name {
             pub const KEYS: &[&str] = &[$($key),+];
 
-            fn decode_as(
+            pub(in crate::spec) fn decode_as(
                 key: &str,
                 node: &$crate::spec::yaml::Node,
                 decoder: &mut $crate::spec::decode::Decoder,

@@ -1,4 +1,4 @@
-//! The kinds of field with a structure of their own: DATA, LOCATION, NUMBER, extents and errors.
+//! The kinds of field with a structure of their own: DATA, LOCATION, NUMBER, extents and regexes.
 
 use std::sync::Arc;
 
@@ -6,14 +6,13 @@ use regex::{Regex, RegexBuilder};
 
 use super::containers::Several;
 use super::decode::{Decode, Decoder};
-use super::diagnostic::quote;
-use super::expression::{Evaluated, Lookup, to_text};
+use super::expression::{Evaluated, Lookup};
 use super::form::{Field, Form};
 use super::record::{Fields, records};
 use super::scalars::{self, Choice, Loose, NoNames, Number, Size, Word};
-use super::words::{Api, ElementType, Keyword, keywords};
+use super::words::{ElementType, Keyword, keywords};
 use super::yaml::{Entry, Kind, Node};
-use super::{Diagnostic, ErrorCode, Span};
+use super::{Diagnostic, Span};
 
 /// The one entry of a map that may have only one of these keys.
 pub(super) fn only_entry<'n, 'a>(
@@ -199,84 +198,6 @@ impl Decode for Dimensions {
 
     fn form() -> Form {
         Several::<Size>::form()
-    }
-}
-
-/// The name of an error, or a `{{ }}` that gives one or a list.
-#[derive(Clone, Debug)]
-pub struct ErrorName(Word);
-
-impl ErrorName {
-    pub fn get(&self, scope: &dyn Lookup) -> Evaluated<ErrorCode> {
-        self.code(&self.0.get(scope)?)
-    }
-
-    fn all(&self, scope: &dyn Lookup) -> Evaluated<Vec<ErrorCode>> {
-        if let Word::Template(formula) = &self.0
-            && let value = formula.value(scope)?
-            && value.as_object().is_some()
-        {
-            return value.try_iter().into_iter().flatten().map(|name| self.code(&to_text(&name))).collect();
-        }
-        Ok(vec![self.get(scope)?])
-    }
-
-    fn code(&self, name: &str) -> Evaluated<ErrorCode> {
-        let unknown = || Diagnostic::new(self.0.span(), format!("unknown CUDA error {}", quote(name)));
-        ErrorCode::from_name(name).ok_or_else(|| unknown().suggest(name, ErrorCode::names()).into())
-    }
-}
-
-impl Decode for ErrorName {
-    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
-        let name = Self(Word::decode(node, decoder)?);
-        if name.0.plain().is_some() {
-            decoder.check(name.get(&NoNames))?;
-        }
-        Some(name)
-    }
-
-    fn form() -> Form {
-        Form::Scalar("error")
-    }
-}
-
-records! {
-    ErrorsByApi {
-        /// On the runtime API; success if it is left out.
-        runtime: Several<ErrorName>,
-        /// On the driver API; success if it is left out.
-        driver: Several<ErrorName>,
-    }
-}
-
-/// The results that a step accepts.
-#[derive(Clone, Debug)]
-pub struct Errors {
-    by_api: ErrorsByApi,
-}
-
-impl Errors {
-    pub fn get(&self, api: Api, scope: &dyn Lookup) -> Evaluated<Vec<ErrorCode>> {
-        let names = if api == Api::Runtime { &self.by_api.runtime } else { &self.by_api.driver };
-        Ok(names.0.iter().map(|name| name.all(scope)).collect::<Evaluated<Vec<_>>>()?.concat())
-    }
-}
-
-impl Decode for Errors {
-    fn decode(node: &Node, decoder: &mut Decoder) -> Option<Self> {
-        let by_api = match node.kind {
-            Kind::Map(_) => ErrorsByApi::decode(node, decoder)?,
-            _ => Several::decode(node, decoder).map(|names| ErrorsByApi { runtime: names.clone(), driver: names })?,
-        };
-        if by_api.runtime.0.is_empty() && by_api.driver.0.is_empty() {
-            return decoder.fail(Diagnostic::new(node.span, "no error is named").help("`none` means success"));
-        }
-        Some(Self { by_api })
-    }
-
-    fn form() -> Form {
-        Form::Either(vec![Several::<ErrorName>::form(), ErrorsByApi::form()])
     }
 }
 

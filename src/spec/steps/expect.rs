@@ -3,10 +3,11 @@
 use crate::spec::Diagnostic;
 use crate::spec::containers::Several;
 use crate::spec::decode::{Decode, Decoder};
+use crate::spec::error_field::ErrorName;
 use crate::spec::form::Form;
 use crate::spec::record::{keyed, records};
 use crate::spec::scalars::{Choice, Condition, Limit, Number, Size, Time, Word};
-use crate::spec::values::{Contents, ErrorName, Location, Range, Search};
+use crate::spec::values::{Contents, Location, Range, Search};
 use crate::spec::words::{CaptureStatus, ElementType, MemoryFlag, PointerKind, Protection, keywords};
 use crate::spec::yaml::Node;
 
