@@ -1,6 +1,6 @@
-//! Buffers: allocation, views, frees, registration and virtual memory.
+//! Buffers: allocation, views, frees and registration.
 
-use super::namespace::{NewName, Thing, register};
+use super::namespace::{NewName, Thing};
 use super::*;
 use crate::spec::Several;
 use crate::spec::scalars::{Choice, Word, keyword};
@@ -32,69 +32,6 @@ pub fn plain_buffer(name: Arc<str>, kind: MemoryKind, size: u64, span: Span) -> 
 }
 
 impl Lowerer<'_, '_> {
-    /// Any buffer, `nullptr` included.
-    pub(super) fn pointer(&self, word: &Word) -> Lowered<Region> {
-        self.resolve(word, "a buffer", |thing| if let Thing::Buffer(region) = thing { Some(region) } else { None })
-    }
-
-    /// A buffer for a call that CUDA validates.
-    pub(super) fn buffer(&self, word: &Word) -> Lowered<Region> {
-        let region = self.pointer(word)?;
-        if region.buffer == BufferId::NULL {
-            self.refuse(word.span(), "`nullptr` is no memory", "allocate a buffer")?;
-        }
-        Ok(region)
-    }
-
-    /// A buffer that will be touched with no check by CUDA.
-    pub(super) fn real_buffer(&self, word: &Word) -> Lowered<Region> {
-        match self.pointer(word)? {
-            Region { buffer: BufferId::NULL, .. } => {
-                mistake(word.span(), "`nullptr` would fault here", "allocate a buffer")
-            }
-            region => Ok(region),
-        }
-    }
-
-    pub(super) fn kind(&self, region: Region) -> MemoryKind {
-        self.instance.buffer(region.buffer).kind
-    }
-
-    pub(super) fn wrong_kind(&self, region: Region, wanted: &str) -> String {
-        format!("expected {wanted} memory, but `{}` is {}", self.instance.buffer(region.buffer).name, self.kind(region))
-    }
-
-    pub(super) fn check_linear(&self, region: Region, word: &Word) -> Lowered<Region> {
-        if self.instance.buffer(region.buffer).extent.is_none() {
-            return Ok(region);
-        }
-        mistake(word.span(), self.wrong_kind(region, "linear"), "reach its bytes with `copy_2d` or `copy_3d`")
-    }
-
-    pub(super) fn linear(&self, word: &Word) -> Lowered<Region> {
-        self.check_linear(self.buffer(word)?, word)
-    }
-
-    /// A linear buffer, which should be of this kind.
-    pub(super) fn linear_of_kind(&self, word: &Word, kind: MemoryKind) -> Lowered<Region> {
-        let region = self.linear(word)?;
-        if self.kind(region) != kind {
-            let help = if kind == MemoryKind::Virtual {
-                "make it with `reserve`".into()
-            } else {
-                format!("allocate it with `kind: {kind}`")
-            };
-            self.refuse(word.span(), self.wrong_kind(region, kind.word()), help)?;
-        }
-        Ok(region)
-    }
-
-    /// Whether the GPU can address it.
-    pub(super) fn is_reachable(&self, region: Region) -> bool {
-        let mut earlier = self.registered.range((region.buffer, 0)..=(region.buffer, region.offset)).rev();
-        self.kind(region) != MemoryKind::Pageable || earlier.any(|(_, &end)| region.end() <= end)
-    }
-
     pub(super) fn flags(
         &self,
         flags: &Several<Choice<MemoryFlag>>,
@@ -110,7 +47,7 @@ impl Lowerer<'_, '_> {
         flags.0.iter().map(check).collect()
     }
 
-    fn alignment(&self, field: &Option<Size>) -> Lowered<Option<u64>> {
+    pub(super) fn alignment(&self, field: &Option<Size>) -> Lowered<Option<u64>> {
         match field.as_ref().zip(self.size(field)?) {
             Some((written, align)) if !align.is_power_of_two() => {
                 mistake(written.0.span, format!("{align} is not a power of two"), "an alignment must be one")
@@ -119,7 +56,7 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn add_buffer(&mut self, name: NewName, buffer: Buffer, life: Life) -> Lowered<BufferId> {
+    pub(super) fn add_buffer(&mut self, name: NewName, buffer: Buffer, life: Life) -> Lowered<BufferId> {
         if buffer.kind == MemoryKind::Managed {
             let bytes = self.managed_bytes + buffer.size + buffer.align.unwrap_or(0);
             if bytes > limits::MANAGED_BYTES {
@@ -127,7 +64,9 @@ impl Lowerer<'_, '_> {
                 let message = format!("{wanted} of managed memory is over the limit of {limit} MiB");
                 return mistake(self.span(), message, "use less: oversubscribing managed memory can hang a GPU");
             }
-            self.managed_bytes = if self.may_succeed() { bytes } else { self.managed_bytes };
+            if self.may_succeed() {
+                self.managed_bytes = bytes;
+            }
         }
         let id = BufferId(self.instance.buffers.len());
         self.bind(name, Thing::Buffer(Region { buffer: id, offset: 0, size: buffer.size }));
@@ -198,19 +137,6 @@ impl Lowerer<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn check_fits(&self, needed: u128, region: Region, word: &Word) -> Lowered<()> {
-        if needed <= region.size.into() {
-            return Ok(());
-        }
-        let message = format!("this runs past the end of `{}`", word.get(self.scope)?);
-        let problem = Diagnostic::new(word.span(), message)
-            .label(format!("it has {} bytes, and {needed} are needed", region.size));
-        Err(problem
-            .related(self.instance.buffer(region.buffer).span, "allocated here")
-            .help("make it larger, or use less of it")
-            .into())
-    }
-
     /// `stream` is given for a stream-ordered free, or a graph's.
     pub(super) fn free(&mut self, word: &Word, stream: Option<&Option<Word>>) -> Lowered<Region> {
         let region = self.pointer(word)?;
@@ -279,36 +205,5 @@ impl Lowerer<'_, '_> {
             return mistake(word.span(), self.wrong_kind(to, "host-visible"), help);
         }
         Ok((to, self.data(data, to.size)?))
-    }
-
-    pub(super) fn reserve(&mut self, reserve: &written::Reserve) -> Lowered<Call> {
-        let name = self.declare(&reserve.name)?;
-        let plain = plain_buffer(name.text.clone(), MemoryKind::Virtual, reserve.size.get(self.scope)?, self.span());
-        let buffer = Buffer { align: self.alignment(&reserve.align)?, ..plain };
-        Ok(Call::Alloc { buffer: self.add_buffer(name, buffer, Life::Live)?, fill: None })
-    }
-
-    pub(super) fn create_physical(&mut self, create: &written::Create) -> Lowered<Call> {
-        let name = self.declare(&create.name)?;
-        let size = create.size.get(self.scope)?;
-        let physical = PhysicalId(register(&mut self.instance.names.physicals, &name.text));
-        self.physical_sizes.push(size);
-        self.bind(name, Thing::Handle(Handle::Physical(physical)));
-        Ok(Call::CreatePhysical { physical, size })
-    }
-
-    pub(super) fn virtual_range(&self, word: &Word) -> Lowered<Region> {
-        self.linear_of_kind(word, MemoryKind::Virtual)
-    }
-
-    pub(super) fn map(&self, map: &written::Map) -> Lowered<Call> {
-        let (region, physical) = (self.virtual_range(&map.buffer)?, self.physical(&map.to)?);
-        let offset = self.size(&map.offset)?.unwrap_or(0);
-        let size = self.physical_sizes[physical.0];
-        if offset + region.size > size {
-            let message = format!("the mapping runs past the end of {} of physical memory", format_size(size));
-            self.refuse(map.to.span(), message, "map a smaller `view`")?;
-        }
-        Ok(Call::Map { region, physical, offset })
     }
 }

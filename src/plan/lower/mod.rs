@@ -10,10 +10,12 @@ mod launch;
 mod managed;
 mod memory;
 mod namespace;
+mod operand;
 mod pool;
 mod steps;
 mod stream;
 mod surface;
+mod virtual_memory;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;

@@ -1,0 +1,84 @@
+//! Buffers as operands: finds one by name, and checks its kind and its bounds.
+
+use super::namespace::Thing;
+use super::*;
+use crate::spec::scalars::Word;
+use crate::spec::words::{Keyword, MemoryKind};
+
+impl Lowerer<'_, '_> {
+    /// Any buffer, `nullptr` included.
+    pub(super) fn pointer(&self, word: &Word) -> Lowered<Region> {
+        self.resolve(word, "a buffer", |thing| if let Thing::Buffer(region) = thing { Some(region) } else { None })
+    }
+
+    /// A buffer for a call that CUDA validates.
+    pub(super) fn buffer(&self, word: &Word) -> Lowered<Region> {
+        let region = self.pointer(word)?;
+        if region.buffer == BufferId::NULL {
+            self.refuse(word.span(), "`nullptr` is no memory", "allocate a buffer")?;
+        }
+        Ok(region)
+    }
+
+    /// A buffer that will be touched with no check by CUDA.
+    pub(super) fn real_buffer(&self, word: &Word) -> Lowered<Region> {
+        match self.pointer(word)? {
+            Region { buffer: BufferId::NULL, .. } => {
+                mistake(word.span(), "`nullptr` would fault here", "allocate a buffer")
+            }
+            region => Ok(region),
+        }
+    }
+
+    pub(super) fn kind(&self, region: Region) -> MemoryKind {
+        self.instance.buffer(region.buffer).kind
+    }
+
+    pub(super) fn wrong_kind(&self, region: Region, wanted: &str) -> String {
+        format!("expected {wanted} memory, but `{}` is {}", self.instance.buffer(region.buffer).name, self.kind(region))
+    }
+
+    pub(super) fn check_linear(&self, region: Region, word: &Word) -> Lowered<Region> {
+        if self.instance.buffer(region.buffer).extent.is_none() {
+            return Ok(region);
+        }
+        mistake(word.span(), self.wrong_kind(region, "linear"), "reach its bytes with `copy_2d` or `copy_3d`")
+    }
+
+    pub(super) fn linear(&self, word: &Word) -> Lowered<Region> {
+        self.check_linear(self.buffer(word)?, word)
+    }
+
+    /// A linear buffer, which should be of this kind.
+    pub(super) fn linear_of_kind(&self, word: &Word, kind: MemoryKind) -> Lowered<Region> {
+        let region = self.linear(word)?;
+        if self.kind(region) != kind {
+            let help = if kind == MemoryKind::Virtual {
+                "make it with `reserve`".into()
+            } else {
+                format!("allocate it with `kind: {kind}`")
+            };
+            self.refuse(word.span(), self.wrong_kind(region, kind.word()), help)?;
+        }
+        Ok(region)
+    }
+
+    /// Whether the GPU can address it.
+    pub(super) fn is_reachable(&self, region: Region) -> bool {
+        let mut earlier = self.registered.range((region.buffer, 0)..=(region.buffer, region.offset)).rev();
+        self.kind(region) != MemoryKind::Pageable || earlier.any(|(_, &end)| region.end() <= end)
+    }
+
+    pub(super) fn check_fits(&self, needed: u128, region: Region, word: &Word) -> Lowered<()> {
+        if needed <= region.size.into() {
+            return Ok(());
+        }
+        let message = format!("this runs past the end of `{}`", word.get(self.scope)?);
+        let problem = Diagnostic::new(word.span(), message)
+            .label(format!("it has {} bytes, and {needed} are needed", region.size));
+        Err(problem
+            .related(self.instance.buffer(region.buffer).span, "allocated here")
+            .help("make it larger, or use less of it")
+            .into())
+    }
+}

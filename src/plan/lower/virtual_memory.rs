@@ -1,0 +1,42 @@
+//! Virtual memory: reservations, physical memory and mappings.
+
+use super::memory::plain_buffer;
+use super::namespace::{Thing, register};
+use super::*;
+use crate::spec::scalars::Word;
+use crate::spec::steps::memory as written;
+use crate::spec::units::format_size;
+use crate::spec::words::MemoryKind;
+
+impl Lowerer<'_, '_> {
+    pub(super) fn reserve(&mut self, reserve: &written::Reserve) -> Lowered<Call> {
+        let name = self.declare(&reserve.name)?;
+        let plain = plain_buffer(name.text.clone(), MemoryKind::Virtual, reserve.size.get(self.scope)?, self.span());
+        let buffer = Buffer { align: self.alignment(&reserve.align)?, ..plain };
+        Ok(Call::Alloc { buffer: self.add_buffer(name, buffer, Life::Live)?, fill: None })
+    }
+
+    pub(super) fn create_physical(&mut self, create: &written::Create) -> Lowered<Call> {
+        let name = self.declare(&create.name)?;
+        let size = create.size.get(self.scope)?;
+        let physical = PhysicalId(register(&mut self.instance.names.physicals, &name.text));
+        self.physical_sizes.push(size);
+        self.bind(name, Thing::Handle(Handle::Physical(physical)));
+        Ok(Call::CreatePhysical { physical, size })
+    }
+
+    pub(super) fn virtual_range(&self, word: &Word) -> Lowered<Region> {
+        self.linear_of_kind(word, MemoryKind::Virtual)
+    }
+
+    pub(super) fn map(&self, map: &written::Map) -> Lowered<Call> {
+        let (region, physical) = (self.virtual_range(&map.buffer)?, self.physical(&map.to)?);
+        let offset = self.size(&map.offset)?.unwrap_or(0);
+        let size = self.physical_sizes[physical.0];
+        if offset + region.size > size {
+            let message = format!("the mapping runs past the end of {} of physical memory", format_size(size));
+            self.refuse(map.to.span(), message, "map a smaller `view`")?;
+        }
+        Ok(Call::Map { region, physical, offset })
+    }
+}
