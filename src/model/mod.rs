@@ -18,6 +18,7 @@ mod fault;
 mod findings;
 mod footprint;
 mod graph;
+mod graph_building;
 mod history;
 mod launch;
 mod machine;
