@@ -1,6 +1,9 @@
 //! A call: one CUDA call, host write or comparison.
 
-use super::*;
+use super::{
+    BufferId, ConditionId, Data, EventId, ExecId, GraphId, HoldId, Location, Node, NodeId, PhysicalId, PoolId, PoolRef,
+    Query, Region, StreamId, Want, Work,
+};
 use crate::spec::words::{Advice, CaptureMode, MemoryFlag, PoolAttribute, PoolKind, Protection};
 
 /// Handles are live and regions are in bounds. Memory is of a kind that the call takes, unless the step names an error.

@@ -23,9 +23,12 @@ pub use data::Data;
 pub use expectation::{Answer, Difference, Expected, PoolRef, Query, RangeAttribute, Unit, Want};
 pub use facts::Facts;
 pub use filter::Filter;
-pub use handles::*;
+pub use handles::{
+    BufferId, ConditionId, EventId, ExecId, Extent, GraphId, HoldId, KernelId, Location, NodeId, PhysicalId, PoolId,
+    Region, StreamId, ThreadId,
+};
 pub use instance::{Buffer, Instance, Names, Origin, Step};
 pub use lower::{NotPlanned, Variant};
 pub use suite::{BrokenFile, Point, Suite, UsageError};
 pub use terms::{Control, Plan, Xfail};
-pub use work::*;
+pub use work::{Argument, BoxCopy, Conditional, Launch, Memset, Node, Route, Surface, Work};

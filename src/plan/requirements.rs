@@ -1,7 +1,7 @@
 //! What each call needs of the toolkit, the driver and the device, so that no author writes a version gate.
 
 use super::scope::Scope;
-use super::*;
+use super::{Call, Conditional, Instance, Location, Node, Query, Region, Work};
 use crate::spec::units::{format_size, format_version};
 use crate::spec::words::{Api, Backend, Cuda, MemoryFlag, MemoryKind, PoolKind, WaitUntil};
 

@@ -36,6 +36,9 @@ pub use mutate::{Mutation, mutate};
 pub use order::{fingerprint, shuffle_key};
 pub use os::{WORKER_ARGUMENT, catch_interrupts, interrupted};
 pub use protocol::{Choice, Machine, Unavailable};
-pub use results::*;
+pub use results::{
+    Backend, CaughtBy, ControlResult, Platform, RESULTS_VERSION, Record, Repeats, Results, Settings, Shard, Status,
+    TimelineStep,
+};
 pub use runner::Runner;
 pub use serve::serve;

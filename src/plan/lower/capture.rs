@@ -1,8 +1,12 @@
 //! Follows stream captures far enough to know which steps become which graph's nodes.
 
-use super::graph::NodeIds;
+use std::collections::HashMap;
+
+use super::graph::{GraphInfo, NodeIds};
 use super::namespace::Thing;
-use super::*;
+use super::{Lowered, Lowerer};
+use crate::plan::{Call, EventId, Handle, NodeId, StreamId, Work};
+use crate::spec::ErrorCode;
 use crate::spec::steps::graph as written;
 use crate::spec::words::CaptureMode;
 

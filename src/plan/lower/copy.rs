@@ -2,8 +2,10 @@
 
 use super::data::whole_elements;
 use super::surface::{Layout, overlap};
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{BoxCopy, BufferId, Extent, Memset, Region, Route, Surface, Work};
 use crate::spec::scalars::Word;
+use crate::spec::scalars::{Condition, Size};
 use crate::spec::steps::copy as written;
 use crate::spec::words::{ElementType, MemoryKind};
 

@@ -2,10 +2,13 @@
 
 use minijinja::Value;
 
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::Data;
+use crate::spec::expression::Evaluated;
 use crate::spec::scalars::{Number, integer, wrong_value};
 use crate::spec::values::{self, Pattern};
 use crate::spec::words::ElementType;
+use crate::spec::{Diagnostic, Span, limits};
 
 /// A number as the little-endian bits of an element.
 pub fn element_bits(element: ElementType, value: &Value, span: Span) -> Evaluated<u64> {

@@ -1,7 +1,10 @@
 //! Expectations: one query for each thing that an `expect` checks.
 
 use super::data::whole_elements;
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{Answer, Call, Expected, PoolId, PoolRef, Query, RangeAttribute, Region, Unit, Want};
+use crate::spec::expression::Evaluated;
+use crate::spec::scalars::{Condition, Size};
 use crate::spec::scalars::{Word, integer};
 use crate::spec::steps::expect::{self as written, EventState, Expect, StreamState};
 use crate::spec::values::{self, Contents, Pattern, Range};

@@ -1,11 +1,16 @@
 //! Graphs, their nodes and their updates.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::namespace::{Thing, register};
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{Call, ConditionId, Conditional, ExecId, GraphId, Handle, Node, NodeId, Update, Work};
 use crate::spec::quote;
 use crate::spec::scalars::Word;
 use crate::spec::steps::{Operation, Options, Step, Steps, graph as written};
 use crate::spec::words::ElementType;
+use crate::spec::{Diagnostic, Span};
 
 /// The nodes that each `id` names.
 pub type NodeIds = HashMap<Arc<str>, Vec<NodeId>>;

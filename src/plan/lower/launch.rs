@@ -1,7 +1,11 @@
 //! Launches of kernels and graphs.
 
+use std::sync::Arc;
+
 use super::data::whole_elements;
-use super::*;
+use super::{Lowered, Lowerer, Stop, mistake};
+use crate::plan::{Argument, KernelId, Launch, Region, Work};
+use crate::spec::Diagnostic;
 use crate::spec::quote;
 use crate::spec::scalars::Word;
 use crate::spec::steps::launch::{self as written, BuiltInKernel, Direction};

@@ -1,6 +1,7 @@
 //! Managed memory.
 
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{Call, Location, Region, Work};
 use crate::spec::scalars::{Word, integer};
 use crate::spec::steps::managed as written;
 use crate::spec::values::{self, Side};

@@ -1,13 +1,16 @@
 //! Buffers: allocation, views, frees and registration.
 
+use std::sync::Arc;
+
 use super::namespace::{NewName, Thing};
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{Buffer, BufferId, Call, Data, PoolId, Region, Work};
 use crate::spec::Several;
-use crate::spec::scalars::{Choice, Word, keyword};
+use crate::spec::scalars::{Choice, Size, Word, keyword};
 use crate::spec::steps::memory as written;
 use crate::spec::units::{MIB, format_size};
-use crate::spec::values;
 use crate::spec::words::{Keyword, MemoryFlag, MemoryKind};
+use crate::spec::{Diagnostic, Span, limits, values};
 
 #[derive(Clone, Copy)]
 pub enum Life {

@@ -27,7 +27,7 @@ use self::graph::GraphInfo;
 use self::memory::Life;
 use self::namespace::Namespace;
 use super::scope::Scope;
-use super::*;
+use super::{BufferId, Call, Facts, GraphId, HoldId, Instance, Origin, Step, ThreadId, requirements};
 use crate::spec::expression::Evaluated;
 use crate::spec::scalars::{Condition, Size};
 use crate::spec::words::PoolKind;

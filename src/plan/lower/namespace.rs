@@ -1,11 +1,16 @@
 //! The one namespace of a case.
 
-use std::sync::LazyLock;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
 
-use super::*;
+use super::memory::{Life, plain_buffer};
+use super::{Lowered, Lowerer, Stop, mistake};
+use crate::plan::{
+    Buffer, BufferId, EventId, ExecId, GraphId, Handle, Names, PhysicalId, PoolId, Region, StreamId, ThreadId,
+};
 use crate::spec::scalars::Word;
 use crate::spec::words::MemoryKind;
-use crate::spec::{names, quote};
+use crate::spec::{Diagnostic, Span, names, quote};
 
 /// How the message about a name that nothing defines starts.
 pub const UNKNOWN: &str = "nothing is named";
@@ -42,7 +47,7 @@ pub fn built_ins() -> (Names, Buffer) {
         let streams = ["default", "legacy", "per_thread"].map(Arc::from).into();
         let names =
             Names { streams, pools: vec!["default_pool".into()], threads: vec!["main".into()], ..Names::default() };
-        (names, memory::plain_buffer("nullptr".into(), MemoryKind::Device, 0, Span::default()))
+        (names, plain_buffer("nullptr".into(), MemoryKind::Device, 0, Span::default()))
     });
     ONCE.clone()
 }

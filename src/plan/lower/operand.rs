@@ -1,7 +1,9 @@
 //! Buffers as operands: finds one by name, and checks its kind and its bounds.
 
 use super::namespace::Thing;
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{BufferId, Region};
+use crate::spec::Diagnostic;
 use crate::spec::scalars::Word;
 use crate::spec::words::{Keyword, MemoryKind};
 

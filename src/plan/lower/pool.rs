@@ -1,10 +1,13 @@
 //! Memory pools and the graph allocator.
 
 use super::namespace::{Thing, register};
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{Call, Handle, PoolId, PoolRef};
+use crate::spec::Diagnostic;
+use crate::spec::scalars::Condition;
 use crate::spec::scalars::Word;
 use crate::spec::steps::pool as written;
-use crate::spec::words::PoolAttribute;
+use crate::spec::words::{PoolAttribute, PoolKind};
 
 impl Lowerer<'_, '_> {
     pub(super) fn pool_ref(&self, word: &Word) -> Lowered<PoolRef> {

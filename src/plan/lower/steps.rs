@@ -1,9 +1,13 @@
 //! Walks lists of steps, and sends each operation to its topic.
 
+use std::sync::Arc;
+
 use super::graph::NodeList;
-use super::*;
+use super::{Lowered, Lowerer, Stop, Variant, mistake};
+use crate::plan::{Call, Work};
 use crate::spec::scalars::Word;
 use crate::spec::steps::{self as written, Operation, Steps};
+use crate::spec::{case, limits};
 
 impl<'a> Lowerer<'a, '_> {
     /// Lowers steps into the instance or, if there is one, into a graph's list of nodes.

@@ -1,7 +1,8 @@
 //! Streams, events and holds.
 
 use super::namespace::{Thing, register};
-use super::*;
+use super::{Lowered, Lowerer, Variant, mistake};
+use crate::plan::{Call, EventId, Handle, HoldId, PoolId, Region, StreamId, SyncTarget, Work};
 use crate::spec::scalars::{Word, integer};
 use crate::spec::steps::stream as written;
 use crate::spec::values;

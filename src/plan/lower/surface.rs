@@ -1,6 +1,9 @@
 //! Where a box lies in a buffer.
 
-use super::*;
+use super::{Lowered, Lowerer, mistake};
+use crate::plan::{BufferId, Extent, Region, Surface};
+use crate::spec::Diagnostic;
+use crate::spec::scalars::Size;
 use crate::spec::scalars::Word;
 use crate::spec::values::Dimensions;
 use crate::spec::words::MemoryKind;

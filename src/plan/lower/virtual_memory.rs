@@ -1,8 +1,9 @@
 //! Virtual memory: reservations, physical memory and mappings.
 
-use super::memory::plain_buffer;
+use super::memory::{Life, plain_buffer};
 use super::namespace::{Thing, register};
-use super::*;
+use super::{Lowered, Lowerer};
+use crate::plan::{Buffer, Call, Handle, PhysicalId, Region};
 use crate::spec::scalars::Word;
 use crate::spec::steps::memory as written;
 use crate::spec::units::format_size;

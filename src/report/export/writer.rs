@@ -6,7 +6,9 @@ use std::mem::{replace, take};
 
 use super::graph::UsedNodes;
 use super::identifiers::Identifiers;
-use crate::plan::*;
+use crate::plan::{
+    BufferId, ConditionId, EventId, ExecId, GraphId, Instance, NodeId, PhysicalId, PoolId, Region, StreamId, ThreadId,
+};
 use crate::spec::ErrorCode;
 use crate::spec::words::{Api, Cuda};
 
