@@ -10,7 +10,7 @@ use super::schedule::Schedule;
 use super::selection::{Selection, find_one, report_broken};
 use super::session::start;
 use crate::plan::{Point, Suite};
-use crate::run::{Judge, Record, Runner, Status, Terms, fewest};
+use crate::run::{Judge, Record, Runner, Terms, fewest};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -89,8 +89,7 @@ impl Search<'_> {
         })?;
         let Record { verdict, message, .. } = last.ok_or(Error::Interrupted)?;
         output::lines([format!("  after {:>5} of them: {verdict} {message}", earlier.len()).trim_end()])?;
-        let is_denied = self.judge.terms.settings.deny.contains(&verdict);
-        Ok(is_denied || matches!(Status::of(verdict), Status::Failure | Status::Error))
+        Ok(self.judge.terms.settings.status(verdict).fails())
     }
 }
 

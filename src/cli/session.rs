@@ -88,7 +88,7 @@ impl Session {
         let mut terminal = Terminal::start(&results.platform, &results.settings, fell_back, total);
         results.records.iter().for_each(|record| terminal.record(record));
 
-        let known = baseline.filter(|_| fail_fast).map(Baseline::failures).unwrap_or_default();
+        let known = baseline.filter(|_| fail_fast).map(|baseline| baseline.results.failures()).unwrap_or_default();
         let judged = runner.run(Judge { suite: &suite, terms: &terms }, &points, fail_fast, &mut |job, record| {
             let record = schedule.fill(job, record);
             let fails = results.fails(record);

@@ -1,7 +1,5 @@
 //! A run compared with an earlier one.
 
-use std::collections::HashMap;
-
 use crate::run::Results;
 use crate::spec::words::VerdictKind;
 
@@ -13,11 +11,7 @@ pub fn apply_baseline(results: &mut Results, baseline: &Results) -> Result<Vec<S
     if run != earlier {
         return Err(ReportError::BaselineBackend { baseline: earlier, run });
     }
-    // An interrupted instance has no result, so it neither excuses a failure nor can be fixed.
-    let failed_before: HashMap<&str, VerdictKind> = (baseline.records.iter())
-        .filter(|record| baseline.fails(record) && record.verdict != VerdictKind::Interrupted)
-        .map(|record| (record.id.as_str(), record.verdict))
-        .collect();
+    let failed_before = baseline.failures();
     let mut fixed = vec![];
     for index in 0..results.records.len() {
         let record = &results.records[index];

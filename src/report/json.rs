@@ -1,7 +1,7 @@
 //! `results.json`, written and read.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -39,9 +39,14 @@ struct Stamp {
     cuspec: String,
 }
 
+/// The path itself, or the `results.json` in it if it is a folder.
+pub fn results_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() }
+}
+
 /// Reads a `results.json`, or the one in a folder.
 pub fn read(path: &Path) -> Result<Results, ReportError> {
-    let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+    let path = results_file(path);
     let bytes = std::fs::read(&path).map_err(ReportError::io("read", &path))?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let why = match serde_json::from_slice::<Results>(bytes) {

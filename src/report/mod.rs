@@ -21,6 +21,6 @@ mod text;
 pub use baseline::apply_baseline;
 pub use error::ReportError;
 pub use folder::{clear, write};
-pub use json::read;
+pub use json::{read, results_file};
 pub use merge::merge;
 pub use terminal::Terminal;

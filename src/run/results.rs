@@ -1,6 +1,6 @@
 //! What a run found. This is the form of `results.json`, so a change here needs a new version and a migration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -151,13 +151,26 @@ impl Status {
     }
 }
 
+impl Settings {
+    /// A denied skip keeps its verdict, and counts as a failure.
+    pub fn status(&self, verdict: VerdictKind) -> Status {
+        if self.deny.contains(&verdict) { Status::Failure } else { Status::of(verdict) }
+    }
+}
+
 impl Results {
     pub fn fails(&self, record: &Record) -> bool {
         self.status(record).fails()
     }
 
-    /// A denied skip keeps its verdict, and counts as a failure.
     pub fn status(&self, record: &Record) -> Status {
-        if self.settings.deny.contains(&record.verdict) { Status::Failure } else { Status::of(record.verdict) }
+        self.settings.status(record.verdict)
+    }
+
+    /// How each instance that failed did so. An interrupted one has no result, so it is not among them.
+    pub fn failures(&self) -> HashMap<&str, VerdictKind> {
+        let failed =
+            self.records.iter().filter(|record| self.fails(record) && record.verdict != VerdictKind::Interrupted);
+        failed.map(|record| (record.id.as_str(), record.verdict)).collect()
     }
 }

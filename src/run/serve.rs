@@ -185,7 +185,7 @@ impl Shared {
         }
         // What a crash finds in the outbox is run again, which a failure might not survive.
         if let Message::Judged(_, record) = message
-            && matches!(Status::of(record.verdict), Status::Failure | Status::Error)
+            && Status::of(record.verdict).fails()
         {
             self.flush()?;
         }
