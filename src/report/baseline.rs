@@ -1,9 +1,8 @@
 //! A run compared with an earlier one.
 
+use super::ReportError;
 use crate::run::Results;
 use crate::spec::words::VerdictKind;
-
-use super::ReportError;
 
 /// Marks the failures that `baseline` has too, and returns the ids that failed there and pass now.
 pub fn apply_baseline(results: &mut Results, baseline: &Results) -> Result<Vec<String>, ReportError> {

@@ -8,11 +8,10 @@ use std::thread;
 
 use tempfile::NamedTempFile;
 
-use crate::run::{Record, Results};
-
 use super::overview::Overview;
 use super::record::{Id, in_report_order};
 use super::{ReportError, html, json, junit, markdown};
+use crate::run::{Record, Results};
 
 /// What each report is written from.
 #[derive(Clone, Copy)]

@@ -5,13 +5,12 @@ use std::io::{self, Write};
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use crate::run::{Backend, ControlResult, Record, Results, Status, TimelineStep};
-use crate::spec::words::VerdictKind;
-
 use super::folder::{Run, Sink};
 use super::page;
 use super::record::{Id, caveats, failure_rate, split_rerun};
 use super::text::one_line;
+use crate::run::{Backend, ControlResult, Record, Results, Status, TimelineStep};
+use crate::spec::words::VerdictKind;
 
 const TEMPLATE: (&str, &str) = ("report.html", include_str!("../../templates/report.html"));
 // These go in as values, which spares every run the parsing of them as templates.

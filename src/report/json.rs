@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::run::{RESULTS_VERSION, Results};
-
 use super::ReportError;
 use super::folder::{Run, Sink};
 use super::text::one_line;
+use crate::run::{RESULTS_VERSION, Results};
 
 pub const FILE_NAME: &str = "results.json";
 

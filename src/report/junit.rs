@@ -7,14 +7,13 @@ use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestResult, TestS
 use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 use quick_xml::{Reader, Writer};
 
-use crate::run::{Record, Results, Status};
-use crate::spec::units::{format_size, format_version};
-
 use super::folder::{Run, Sink};
 use super::overview::Counts;
 use super::platform;
 use super::record::{Id, explanation, remarks};
 use super::text::{one_line, printable};
+use crate::run::{Record, Results, Status};
+use crate::spec::units::{format_size, format_version};
 
 const BATCH: usize = 256;
 

@@ -8,13 +8,12 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
 
-use crate::run::Results;
-
 use super::folder::{Run, Sink};
 use super::overview::Overview;
 use super::page;
 use super::record::{Id, explanation_with_notes};
 use super::text::{one_line, printable};
+use crate::run::Results;
 
 const TEMPLATE: (&str, &str) = ("summary.md", include_str!("../../templates/summary.md"));
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::run::{CaughtBy, Record, Results, Status};
-use crate::spec::words::VerdictKind;
-
 use super::record::{Id, catcher};
 use super::text::{counted, listed, one_line};
+use crate::run::{CaughtBy, Record, Results, Status};
+use crate::spec::words::VerdictKind;
 
 /// Test cases by their JUnit element.
 #[derive(Clone, Copy, Default)]

@@ -6,10 +6,9 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
-use crate::run::Results;
-
 use super::overview::Overview;
 use super::platform;
+use crate::run::Results;
 
 /// Renders a template with its own values and those of the heading. A `name` that ends in `.html` escapes them.
 pub fn render(

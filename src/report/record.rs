@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::run::{CaughtBy, ControlResult, Record, Repeats, Status};
-
 use super::text::counted;
+use crate::run::{CaughtBy, ControlResult, Record, Repeats, Status};
 
 /// `STEM::CASE[AXES]`, taken apart.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

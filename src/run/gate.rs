@@ -95,19 +95,19 @@ impl Judge<'_> {
             let forecast = progress.run(model, &instance, variant, timeout, Until::End);
             return Subject { variant, instance, forecast, certain_part: None };
         }
-        let forecast = forecast(model, &instance);
+        let forecast = run_model(model, &instance);
         let guessed = |outcome: &&Outcome| outcome.teardown.hazards.iter().any(|hazard| is_guess(hazard, outcome));
         let certain_part = forecast.as_ref().ok().filter(guessed).and_then(|outcome| {
             let mut part = Box::new(instance.clone());
             part.steps.truncate(outcome.refused_step? + 1);
-            let hazards = self::forecast(model, &part).ok()?.teardown.hazards;
+            let hazards = run_model(model, &part).ok()?.teardown.hazards;
             hazards.iter().all(|hazard| !hazard.dangerous).then_some(part)
         });
         Subject { variant, instance, forecast, certain_part }
     }
 }
 
-fn forecast(model: &mut Model, instance: &Instance) -> Result<Outcome, Box<Finding>> {
+fn run_model(model: &mut Model, instance: &Instance) -> Result<Outcome, Box<Finding>> {
     let outcome = exec::run(model, instance, Until::End).map_err(|refusal| Box::new(refusal.into()))?;
     match &outcome.teardown.inconclusive {
         Some(reason) => {

@@ -62,6 +62,10 @@ impl Judge<'_> {
         record.seconds = (gated.time + started.elapsed()).as_micros() as f64 / 1e6;
         Ok(record)
     }
+
+    pub(super) fn isolates(&self, instance: &Instance) -> bool {
+        self.terms.settings.isolate || instance.needs_fresh_process
+    }
 }
 
 impl Hearing<'_> {
@@ -155,11 +159,5 @@ impl Hearing<'_> {
                 Perturbation::Scattered { seed: hash(seed.wrapping_add(round.into()), "") }
             }
         }
-    }
-}
-
-impl Judge<'_> {
-    pub(super) fn isolates(&self, instance: &Instance) -> bool {
-        self.terms.settings.isolate || instance.needs_fresh_process || instance.address_space.is_some()
     }
 }

@@ -9,10 +9,9 @@ pub fn hash(seed: u64, text: &str) -> u64 {
 }
 
 fn mix(mut bits: u64) -> u64 {
-    for (shift, factor) in [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)] {
-        bits = (bits ^ (bits >> shift)).wrapping_mul(factor);
-    }
-    bits
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    bits ^ (bits >> 31)
 }
 
 /// Instances run in rising order of this, so any of them keep their order whichever others are selected.

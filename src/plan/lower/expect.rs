@@ -18,7 +18,7 @@ impl Lowerer<'_, '_> {
         let mut checks = self.checks(expect)?;
         if checks.iter().any(|(_, want)| want.is_some()) {
             checks.retain(|(_, want)| want.is_some());
-        } else if self.may_succeed() && !self.may_fail() {
+        } else if !self.may_fail() {
             return mistake(
                 self.span(),
                 "this `expect` checks nothing",

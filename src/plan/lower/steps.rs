@@ -40,7 +40,11 @@ impl<'a> Lowerer<'a, '_> {
         let options = &step.options;
         self.here.origin.span = step.span;
         let id = options.id.as_ref().map(|id| id.get(self.scope)).transpose()?;
-        let is_dropped = id.as_ref().and_then(|id| self.dropped.get_mut(id)).map(|(_, found)| *found = true).is_some();
+        let mut is_dropped = false;
+        if let Some((_, found)) = id.as_ref().and_then(|id| self.dropped.get_mut(id)) {
+            *found = true;
+            is_dropped = true;
+        }
         let is_left_out =
             is_dropped || self.variant == Variant::Without(step.span) || !self.flag(&options.when, true)?;
         self.round_count += 1;
@@ -49,7 +53,10 @@ impl<'a> Lowerer<'a, '_> {
             return Err(case::too_many_steps(step.span).into());
         }
         if is_left_out {
-            return nodes.as_mut().zip(id).map_or(Ok(()), |(nodes, id)| self.bridge(id, options, nodes));
+            return match (nodes, id) {
+                (Some(nodes), Some(id)) => self.bridge(id, options, nodes),
+                _ => Ok(()),
+            };
         }
         self.here.origin.id = id.or(self.here.origin.id.take());
         if nodes.is_some() {

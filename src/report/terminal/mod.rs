@@ -12,10 +12,9 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::platform;
 use crate::run::{Backend, Platform, Record, Results, Settings, Status};
 use crate::spec::words::VerdictKind;
-
-use super::platform;
 use failures::Failures;
 
 const BOLD: Style = Style::new().bold();

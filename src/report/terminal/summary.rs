@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
+use super::{BOLD, DIM, GREEN, RED, YELLOW, styled_backend};
 use crate::report::overview::{Overview, Skips};
 use crate::report::record::failure_rate;
 use crate::report::text::{counted, one_line};
 use crate::run::{Backend, Results};
 use crate::spec::words::VerdictKind;
-
-use super::{BOLD, DIM, GREEN, RED, YELLOW, styled_backend};
 
 /// The most reasons shown for one kind of skip.
 const MOST_REASONS: usize = 12;
