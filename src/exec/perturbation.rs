@@ -91,8 +91,7 @@ fn copy_ends(work: &Work) -> Option<(Region, Region)> {
 }
 
 fn enters_stream(instance: &Instance, work: &Work, untimed: &HashSet<EventId>) -> bool {
-    let on_host =
-        |region: Region| matches!(instance.buffer(region.buffer).kind, MemoryKind::Pageable | MemoryKind::Pinned);
+    let on_host = |region: Region| instance.buffer(region.buffer).kind.is_on_host();
     let is_empty = match work {
         Work::Copy { from, .. } => from.size == 0,
         Work::CopyBox(copy) => copy.extent.volume() == 0,

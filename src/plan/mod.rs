@@ -19,7 +19,7 @@ mod work;
 
 pub use crate::spec::Kernel;
 pub use call::{Call, Disturbance, Handle, SyncTarget, Update};
-pub use data::Data;
+pub use data::{Data, mix};
 pub use expectation::{Answer, Difference, Expected, PoolRef, Query, RangeAttribute, Unit, Want};
 pub use facts::Facts;
 pub use filter::Filter;

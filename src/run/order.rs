@@ -1,17 +1,12 @@
 //! Shards and shuffles. Both rest on a hash of the id that must never change: baselines and seeds outlive versions.
 
 use super::Shard;
+use crate::plan::mix;
 
 /// FNV-1a from a seeded start, then SplitMix64's finish, so that ids that differ in one letter land far apart.
 pub fn hash(seed: u64, text: &str) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3);
     mix(text.bytes().fold(0xCBF2_9CE4_8422_2325 ^ mix(seed), step))
-}
-
-fn mix(mut bits: u64) -> u64 {
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    bits ^ (bits >> 31)
 }
 
 /// Instances run in rising order of this, so any of them keep their order whichever others are selected.

@@ -156,4 +156,9 @@ impl MemoryKind {
     pub fn is_host_visible(self) -> bool {
         matches!(self, Self::Pinned | Self::Pageable | Self::Managed)
     }
+
+    /// Whether it always lies in the host's own memory.
+    pub fn is_on_host(self) -> bool {
+        matches!(self, Self::Pageable | Self::Pinned)
+    }
 }

@@ -8,7 +8,6 @@ use cudarc::runtime::sys::{cudaExtent, cudaMemcpy3DParms, cudaMemcpyKind, cudaPi
 
 use super::Caller;
 use crate::plan::{Extent, Surface};
-use crate::spec::words::MemoryKind;
 
 /// A [`Surface`] with its real address and pitch.
 #[derive(Clone, Copy)]
@@ -29,7 +28,7 @@ impl Caller<'_> {
         Side {
             address: self.address(region),
             array: allocation.array,
-            on_host: matches!(buffer.kind, MemoryKind::Pinned | MemoryKind::Pageable),
+            on_host: buffer.kind.is_on_host(),
             origin,
             pitch: if buffer.extent.is_some_and(|extent| extent.bytes == pitch) { allocation.pitch } else { pitch },
             rows,

@@ -4,8 +4,7 @@ use super::data::whole_elements;
 use super::surface::{Layout, overlap};
 use super::{Lowered, Lowerer, mistake};
 use crate::plan::{BoxCopy, BufferId, Extent, Memset, Region, Route, Surface, Work};
-use crate::spec::scalars::Word;
-use crate::spec::scalars::{Condition, Size};
+use crate::spec::scalars::{Condition, Size, Word};
 use crate::spec::steps::copy as written;
 use crate::spec::words::{ElementType, MemoryKind};
 
@@ -23,7 +22,7 @@ impl Lowerer<'_, '_> {
 
     fn check_peer(&self, route: Route, sides: [(Region, &Word); 2]) -> Lowered<()> {
         for (region, word) in sides {
-            if route == Route::Peer && matches!(self.kind(region), MemoryKind::Pageable | MemoryKind::Pinned) {
+            if route == Route::Peer && self.kind(region).is_on_host() {
                 self.refuse(
                     word.span(),
                     self.wrong_kind(region, "device"),

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use super::namespace::{Thing, register};
 use super::{Lowered, Lowerer, mistake};
 use crate::plan::{Call, ConditionId, Conditional, ExecId, GraphId, Handle, Node, NodeId, Update, Work};
-use crate::spec::quote;
 use crate::spec::scalars::Word;
 use crate::spec::steps::{Operation, Options, Step, Steps, graph as written};
 use crate::spec::words::ElementType;
-use crate::spec::{Diagnostic, Span};
+use crate::spec::{Diagnostic, Span, quote};
 
 /// The nodes that each `id` names.
 pub type NodeIds = HashMap<Arc<str>, Vec<NodeId>>;

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use super::data::whole_elements;
 use super::{Lowered, Lowerer, Stop, mistake};
 use crate::plan::{Argument, KernelId, Launch, Region, Work};
-use crate::spec::Diagnostic;
-use crate::spec::quote;
 use crate::spec::scalars::Word;
 use crate::spec::steps::launch::{self as written, BuiltInKernel, Direction};
 use crate::spec::values::Dimensions;
 use crate::spec::words::{ElementType, Keyword, MemoryKind};
+use crate::spec::{Diagnostic, quote};
 
 impl Lowerer<'_, '_> {
     pub(super) fn launch(&mut self, launch: &written::Launch) -> Lowered<Work> {

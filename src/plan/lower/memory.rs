@@ -5,12 +5,11 @@ use std::sync::Arc;
 use super::namespace::{NewName, Thing};
 use super::{Lowered, Lowerer, mistake};
 use crate::plan::{Buffer, BufferId, Call, Data, PoolId, Region, Work};
-use crate::spec::Several;
 use crate::spec::scalars::{Choice, Size, Word, keyword};
 use crate::spec::steps::memory as written;
 use crate::spec::units::{MIB, format_size};
 use crate::spec::words::{Keyword, MemoryFlag, MemoryKind};
-use crate::spec::{Diagnostic, Span, limits, values};
+use crate::spec::{Diagnostic, Several, Span, limits, values};
 
 #[derive(Clone, Copy)]
 pub enum Life {
@@ -32,6 +31,11 @@ impl Life {
 
 pub fn plain_buffer(name: Arc<str>, kind: MemoryKind, size: u64, span: Span) -> Buffer {
     Buffer { name, kind, size, extent: None, align: None, flags: vec![], pool: None, span }
+}
+
+/// What it counts for against the limit on managed memory.
+fn managed_size(buffer: &Buffer) -> u64 {
+    if buffer.kind == MemoryKind::Managed { buffer.size + buffer.align.unwrap_or(0) } else { 0 }
 }
 
 impl Lowerer<'_, '_> {
@@ -61,7 +65,7 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn add_buffer(&mut self, name: NewName, buffer: Buffer, life: Life) -> Lowered<BufferId> {
         if buffer.kind == MemoryKind::Managed {
-            let bytes = self.managed_bytes + buffer.size + buffer.align.unwrap_or(0);
+            let bytes = self.managed_bytes + managed_size(&buffer);
             if bytes > limits::MANAGED_BYTES {
                 let (wanted, limit) = (format_size(bytes), limits::MANAGED_BYTES / MIB);
                 let message = format!("{wanted} of managed memory is over the limit of {limit} MiB");
@@ -172,7 +176,7 @@ impl Lowerer<'_, '_> {
         if !self.may_succeed() {
             return Ok(region);
         }
-        let managed = if buffer.kind == MemoryKind::Managed { buffer.size + buffer.align.unwrap_or(0) } else { 0 };
+        let managed = managed_size(buffer);
         self.lives[region.buffer.0] = match (self.lives[region.buffer.0], stream) {
             (Life::InGraph { .. }, _) => Life::InGraph { freed: true },
             (life, Some(stream)) if self.is_deferred(stream)? => life,

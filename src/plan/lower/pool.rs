@@ -4,8 +4,7 @@ use super::namespace::{Thing, register};
 use super::{Lowered, Lowerer, mistake};
 use crate::plan::{Call, Handle, PoolId, PoolRef};
 use crate::spec::Diagnostic;
-use crate::spec::scalars::Condition;
-use crate::spec::scalars::Word;
+use crate::spec::scalars::{Condition, Word};
 use crate::spec::steps::pool as written;
 use crate::spec::words::{PoolAttribute, PoolKind};
 

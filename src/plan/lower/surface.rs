@@ -3,8 +3,7 @@
 use super::{Lowered, Lowerer, mistake};
 use crate::plan::{BufferId, Extent, Region, Surface};
 use crate::spec::Diagnostic;
-use crate::spec::scalars::Size;
-use crate::spec::scalars::Word;
+use crate::spec::scalars::{Size, Word};
 use crate::spec::values::Dimensions;
 use crate::spec::words::MemoryKind;
 
