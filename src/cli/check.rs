@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
-use super::options::{Rerun, RunOptions, Sharding, Strictness};
+use super::options::{Hunting, Rerun, RunOptions, Sharding, Strictness};
 use super::selection::Selection;
 use super::session::{Ending, Session};
 use crate::run::Choice;
@@ -18,6 +18,8 @@ pub struct Arguments {
     #[command(flatten)]
     sharding: Sharding,
     #[command(flatten)]
+    hunting: Hunting,
+    #[command(flatten)]
     strictness: Strictness,
     #[command(flatten)]
     ending: Ending,
@@ -25,7 +27,12 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Error> {
-        let options = RunOptions { sharding: self.sharding, strictness: self.strictness, ..RunOptions::default() };
+        let options = RunOptions {
+            sharding: self.sharding,
+            hunting: self.hunting,
+            strictness: self.strictness,
+            ..RunOptions::default()
+        };
         let settings = options.settings();
         let session = Session {
             selection: self.selection,

@@ -7,6 +7,7 @@ mod doctor;
 mod exit;
 mod export;
 mod generate;
+mod grammar;
 mod init;
 mod list;
 mod merge;
@@ -90,7 +91,7 @@ fn dispatch() -> Result<Exit, Error> {
     if words.next().is_some_and(|first| first == WORKER_ARGUMENT) {
         return serve(words).map(|()| Exit::Success).map_err(|error| Error::System("the worker cannot go on", error));
     }
-    let Arguments { command, run } = Arguments::parse();
+    let Arguments { command, run } = grammar::parse(std::env::args_os().collect());
     match command.unwrap_or(Command::Run(run)) {
         Command::Run(arguments) => arguments.execute(),
         Command::Check(arguments) => arguments.execute(),

@@ -55,7 +55,7 @@ impl Selection {
             _ if word.trim_end_matches('/') == DEFAULT_PATH => {
                 "`cuspec init` writes the conformance suite there".into()
             }
-            Some(command) if command == word => format!("a command comes before its options: `cuspec {command} ...`"),
+            Some(command) if command == word => format!("`{command}` is a command, and only one can be given"),
             Some(command) => format!("did you mean the command `{command}`?"),
             None if is_path(word) || (word.contains('/') && !word.contains("::")) => return None,
             None => format!("a filter comes after a path: `{}`", output::command_line(["cuspec", DEFAULT_PATH, word])),

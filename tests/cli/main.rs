@@ -6,3 +6,4 @@ pub mod common;
 mod examples;
 mod runs;
 mod signals;
+mod usage;

@@ -1,0 +1,24 @@
+//! Command lines that are odd, or wrong.
+
+use crate::common::Sandbox;
+
+const PASSES: &str = "cases: [{name: c, tags: [quick], steps: [{alloc: {name: b, kind: managed, size: 4}}]}]";
+
+#[test]
+fn options_stand_anywhere_and_the_last_counts() {
+    let sandbox = Sandbox::with_spec(PASSES);
+    sandbox.run("--out check --repeat 5 check specs --repeat 2 --shuffle=7 --isolate").exits(0).says("--shuffle=7");
+    assert_eq!(sandbox.results("check")["settings"]["repeat"], 2);
+    assert_eq!(sandbox.run("--tag list --tag quick list").exits(0).stdout.lines().count(), 8);
+    sandbox.run("--backend model specs list").exits(4);
+}
+
+#[test]
+fn other_commands_take_the_options_of_a_run_and_say_which_do_nothing() {
+    let sandbox = Sandbox::with_spec(PASSES);
+    for command in ["check", "list", "mutate", "export specs specs/t::c[api=driver,cuda=13,ptds=on]"] {
+        sandbox.run(&format!("{command} --backend gpu --driver absent.so")).exits(0).says("`--driver` has no effect");
+        assert_eq!(sandbox.run(command).exits(0).stderr, "");
+        sandbox.run(&format!("{command} --no-such-option")).exits(2);
+    }
+}
