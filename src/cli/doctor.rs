@@ -3,8 +3,9 @@
 use super::exit::{Error, Exit};
 use super::options::Hardware;
 use super::output;
-use crate::cuda::{self, Installation, Unavailable};
-use crate::run::Choice;
+use crate::cuda;
+use crate::plan::Suite;
+use crate::run::{Backend, Cause, Runner, Unavailable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,15 +17,13 @@ impl Arguments {
     /// Exits as a run on the same backend would if it could not start.
     pub fn execute(self) -> Result<Exit, Error> {
         let (choice, libraries) = (self.hardware.choice(), self.hardware.libraries());
+        // A worker goes first, so that a library which crashes is a finding.
+        let started = Runner::start(choice, libraries.clone())?.connect(&Suite::from_sources([]));
+        if let Err(error @ Unavailable { cause: Cause::LostWorker, .. }) = started {
+            return Err(error.into());
+        }
         let (text, has_gpu) = cuda::diagnose(&libraries);
         output::lines([text.trim_end()])?;
-        if has_gpu || choice == Choice::Model {
-            return Ok(Exit::Success);
-        }
-        Ok(match Installation::load(&libraries) {
-            Err(Unavailable::NoGpu) if choice == Choice::Auto => Exit::Success,
-            Err(Unavailable::Usage(_)) => Exit::BadInput,
-            _ => Exit::Unavailable,
-        })
+        Ok(if started?.platform.backend == Backend::Gpu && !has_gpu { Exit::Unavailable } else { Exit::Success })
     }
 }

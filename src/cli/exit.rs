@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::output;
 use crate::plan::UsageError;
 use crate::report::ReportError;
-use crate::run::{Record, Results, Status, Unavailable};
+use crate::run::{Cause, Record, Results, Status, Unavailable};
 use crate::spec::words::VerdictKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Error {
     pub fn report(self) -> Exit {
         output::complain(&format!("error: {self}"));
         match self {
-            Self::Unavailable(Unavailable { is_usage: false, .. }) => Exit::Unavailable,
+            Self::Unavailable(Unavailable { cause: Cause::Machine | Cause::LostWorker, .. }) => Exit::Unavailable,
             Self::Usage(_) | Self::Report(_) | Self::Unavailable(_) => Exit::BadInput,
             Self::System(..) | Self::Interrupted => Exit::Failure,
         }

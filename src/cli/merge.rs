@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
-use super::session::publish;
+use super::session::{publish, remove_old_reports};
 use crate::report::{self, Terminal};
+use crate::run::Results;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,23 +22,21 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Error> {
-        let shards = self.shards.iter().map(|shard| report::read(shard)).collect::<Result<_, _>>();
-        let mut results = shards.and_then(report::merge).inspect_err(|_| self.remove_old_reports())?;
-        let fixed = match &self.baseline {
-            Some(baseline) => report::apply_baseline(&mut results, &report::read(baseline)?)?,
-            None => vec![],
-        };
+        let inputs = self.shards.iter().chain(&self.baseline);
+        let (results, fixed) = self.join().inspect_err(|_| remove_old_reports(&self.out, inputs))?;
         let mut terminal = Terminal::start(&results.platform, &results.settings, false, results.records.len());
         results.records.iter().for_each(|record| terminal.record(record));
         publish(terminal, &results, &fixed, Some(&self.out))
     }
 
-    /// After a refusal they would be taken for this run's. They stay if they are among its inputs.
-    fn remove_old_reports(&self) {
-        let Ok(out) = self.out.canonicalize() else { return };
-        let mut inputs = self.shards.iter().chain(&self.baseline).filter_map(|input| input.canonicalize().ok());
-        if !inputs.any(|input| input == out || (input.is_file() && input.parent() == Some(&out))) {
-            _ = report::clear(&out);
-        }
+    /// The joint results, and the ids that fail in the baseline and no longer do.
+    fn join(&self) -> Result<(Results, Vec<String>), Error> {
+        let mut results =
+            report::merge(self.shards.iter().map(|shard| report::read(shard)).collect::<Result<_, _>>()?)?;
+        let fixed = match &self.baseline {
+            Some(baseline) => report::apply_baseline(&mut results, &report::read(baseline)?)?,
+            None => vec![],
+        };
+        Ok((results, fixed))
     }
 }

@@ -55,13 +55,30 @@ pub fn start(
 
 impl Session {
     pub fn execute(self) -> Result<Exit, Error> {
-        let baseline = self.ending.baseline.as_deref().map(Baseline::read).transpose()?;
-        self.out.as_deref().map(report::clear).transpose()?;
+        let baseline = match self.prepare() {
+            Ok(baseline) => baseline,
+            Err(error) => {
+                // An unavailable backend outranks bad usage.
+                Runner::start(self.choice, self.libraries)?.connect(&Suite::from_sources([]))?;
+                return Err(error);
+            }
+        };
         let exit = self.run(baseline.as_ref());
         if let Some(baseline) = baseline {
             baseline.put_back_if_gone();
         }
         exit
+    }
+
+    /// Reads the baseline, and only then removes the old reports, among which it may lie.
+    fn prepare(&self) -> Result<Option<Baseline>, Error> {
+        let baseline = self.ending.baseline.as_deref().map(Baseline::read).transpose();
+        match &self.out {
+            Some(out) if baseline.is_ok() => report::clear(out)?,
+            Some(out) => remove_old_reports(out, &self.ending.baseline),
+            None => {}
+        }
+        baseline
     }
 
     fn run(mut self, baseline: Option<&Baseline>) -> Result<Exit, Error> {
@@ -139,4 +156,13 @@ pub fn publish(terminal: Terminal, results: &Results, fixed: &[String], out: Opt
     terminal.finish(results, fixed, out.filter(|_| written.is_ok()));
     written?;
     Ok(Exit::of(results))
+}
+
+/// After a refusal they would be taken for this run's. They stay if they are among its inputs.
+pub fn remove_old_reports<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) {
+    let Ok(out) = out.canonicalize() else { return };
+    let mut inputs = inputs.into_iter().filter_map(|input| input.canonicalize().ok());
+    if !inputs.any(|input| input == out || (input.is_file() && input.parent() == Some(&out))) {
+        _ = report::clear(&out);
+    }
 }

@@ -35,7 +35,7 @@ pub use judge::{Judge, Terms};
 pub use mutate::{Mutation, mutate};
 pub use order::{fingerprint, shuffle_key};
 pub use os::{WORKER_ARGUMENT, catch_interrupts, interrupted};
-pub use protocol::{Choice, Machine, Unavailable};
+pub use protocol::{Cause, Choice, Machine, Unavailable};
 pub use results::{
     Backend, CaughtBy, ControlResult, Platform, RESULTS_VERSION, Record, Repeats, Results, Settings, Shard, Status,
     TimelineStep,

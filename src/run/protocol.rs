@@ -90,19 +90,27 @@ impl Machine {
 #[error("{reason}")]
 pub struct Unavailable {
     pub reason: String,
-    /// An option is to blame, not the machine.
-    pub is_usage: bool,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Cause {
+    Machine,
+    /// An option is to blame.
+    Usage,
+    /// Starting the backend kills or hangs the process that tries.
+    LostWorker,
 }
 
 impl Unavailable {
     pub fn because(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_usage: false }
+        Self { reason: reason.into(), cause: Cause::Machine }
     }
 }
 
 impl From<cuda::Unavailable> for Unavailable {
     fn from(error: cuda::Unavailable) -> Self {
-        Self { reason: error.to_string(), is_usage: matches!(error, cuda::Unavailable::Usage(_)) }
+        Self::because(error.to_string())
     }
 }
 

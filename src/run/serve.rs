@@ -14,7 +14,7 @@ use super::hardware::{Local, Resident, Trial, Unable};
 use super::os::{self, Parent, SharedProgress};
 use super::page_sizes::PageSizes;
 use super::progress::Progress;
-use super::protocol::{Choice, Job, Machine, Message, Request, Setup, Unavailable, encode};
+use super::protocol::{Cause, Choice, Job, Machine, Message, Request, Setup, Unavailable, encode};
 use super::{Backend, Judge, Status, Terms};
 use crate::cuda::{self, Installation};
 use crate::exec::Device;
@@ -85,6 +85,7 @@ pub fn serve_with<D: Device>(arguments: impl Iterator<Item = String>, stand_in: 
 fn find(setup: &Setup) -> Result<(Machine, Option<Installation>), Unavailable> {
     let installation = match (setup.choice != Choice::Model).then(|| Installation::load(&setup.cuda)) {
         Some(Err(cuda::Unavailable::NoGpu)) if setup.choice == Choice::Auto => None,
+        Some(Err(cuda::Unavailable::Usage(reason))) => return Err(blame(setup, reason)),
         loaded => loaded.transpose()?,
     };
     let machine = match &installation {
@@ -94,6 +95,16 @@ fn find(setup: &Setup) -> Result<(Machine, Option<Installation>), Unavailable> {
         None => Machine::model(),
     };
     Ok((machine, installation))
+}
+
+/// A bad option is only bad usage if the backend could start without it. A driver that does not load never is.
+fn blame(setup: &Setup, reason: String) -> Unavailable {
+    match Installation::load(&cuda::Options { driver: setup.cuda.driver.clone(), ..Default::default() }) {
+        Err(error) if setup.choice == Choice::Gpu || !matches!(error, cuda::Unavailable::NoGpu) => {
+            Unavailable::because(error.to_string())
+        }
+        _ => Unavailable { reason, cause: Cause::Usage },
+    }
 }
 
 fn receive<T: DeserializeOwned>(requests: &mut impl BufRead) -> io::Result<Option<T>> {

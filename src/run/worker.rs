@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::finding::Finding;
 use super::os::Child;
 use super::progress::{Position, too_slow};
-use super::protocol::{Message, Setup, Unavailable, encode};
+use super::protocol::{Cause, Message, Setup, Unavailable, encode};
 use crate::plan::Instance;
 use crate::spec::words::VerdictKind;
 use crate::spec::{Diagnostic, Span};
@@ -81,7 +81,7 @@ impl Worker {
     /// Never waits: what the pipe does not take now goes out during [`Self::next`].
     pub fn send(&mut self, request: &impl Serialize) -> Result<(), Unavailable> {
         let encoded = encode(request, self.outgoing.compact());
-        encoded.map_err(|error| Unavailable { reason: error.to_string(), is_usage: true })?;
+        encoded.map_err(|error| Unavailable { reason: error.to_string(), cause: Cause::Usage })?;
         self.stalled = Duration::ZERO;
         self.write();
         Ok(())
@@ -164,6 +164,7 @@ impl Loss {
 
     /// For a worker that was lost before it was ready.
     pub fn at_start(&self) -> Unavailable {
-        Unavailable::because(format!("the backend did not start: {}\n{}", self.message, self.output).trim_end())
+        let reason = format!("the backend did not start: {}\n{}", self.message, self.output).trim_end().into();
+        Unavailable { reason, cause: Cause::LostWorker }
     }
 }

@@ -22,3 +22,27 @@ fn other_commands_take_the_options_of_a_run_and_say_which_do_nothing() {
         sandbox.run(&format!("{command} --no-such-option")).exits(2);
     }
 }
+
+#[test]
+fn a_named_driver_that_does_not_load_outranks_bad_usage() {
+    let sandbox = Sandbox::with_spec(PASSES);
+    sandbox.write("text.so", "not a library");
+    for more in ["", "--backend gpu", "--cudart absent.so", "--baseline absent.json", "--out text.so", "doctor"] {
+        for driver in ["absent.so", "text.so"] {
+            sandbox.run(&format!("--driver {driver} {more}")).exits(3).says("--driver");
+        }
+    }
+}
+
+#[test]
+fn a_bad_baseline_leaves_no_old_report_unless_it_is_one() {
+    let sandbox = Sandbox::with_spec(PASSES);
+    for command in ["--backend model", "merge --out out shard"] {
+        sandbox.run("--backend model --out shard").exits(0);
+        sandbox.run(command).exits(0);
+        sandbox.run(&format!("{command} --baseline out/junit.xml")).exits(2);
+        assert!(sandbox.path("out/junit.xml").exists());
+        sandbox.run(&format!("{command} --baseline absent.json")).exits(2);
+        assert!(!sandbox.path("out/junit.xml").exists());
+    }
+}
