@@ -15,11 +15,16 @@ pub fn merge(mut shards: Vec<Results>) -> Result<Results, ReportError> {
         check_same_run(first, other)?;
     }
     check_each_once(&shards, shard_of(first).count)?;
+    // Each shard may have drawn its own, which its rerun commands carry.
+    let shared = |seed: fn(&Settings) -> Option<u64>| {
+        seed(&first.settings).filter(|&ours| shards.iter().all(|shard| seed(&shard.settings) == Some(ours)))
+    };
+    let (shuffle, perturb) = (shared(|settings| settings.shuffle), shared(|settings| settings.perturb));
     Ok(Results {
         version: first.version,
         cuspec: first.cuspec.clone(),
         platform: joint_platform(&first.platform, &shards),
-        settings: Settings { shard: None, ..first.settings.clone() },
+        settings: Settings { shard: None, shuffle, perturb, ..first.settings.clone() },
         started: shards.iter().map(|shard| shard.started).min().unwrap_or(first.started),
         seconds: shards.iter().map(|shard| shard.seconds).sum(),
         records: joint_records(shards)?,
@@ -46,7 +51,7 @@ fn check_same_run(first: &Results, second: &Results) -> Result<(), ReportError> 
 fn identity(results: &Results) -> [(&'static str, String); 4] {
     let settings = &results.settings;
     let deny = BTreeSet::from_iter(settings.deny.iter().copied()).into_iter().collect();
-    let options = platform::options(&Settings { shard: None, deny, ..settings.clone() });
+    let options = platform::options(&Settings { shard: None, shuffle: None, perturb: None, deny, ..settings.clone() });
     [
         ("the version of cuspec", one_line(&results.cuspec).into_owned()),
         ("the number of shards", shard_of(results).count.to_string()),

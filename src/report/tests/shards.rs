@@ -38,6 +38,16 @@ fn four_merged_shards_equal_one_run() {
 }
 
 #[test]
+fn shards_may_draw_their_own_seeds() {
+    let mut shards = four_shards();
+    for (seed, shard) in (0..).zip(&mut shards) {
+        (shard.settings.shuffle, shard.settings.perturb) = (Some(seed), Some(7));
+    }
+    let settings = merge(shards).unwrap().settings;
+    assert_eq!((settings.shuffle, settings.perturb), (None, Some(7)));
+}
+
+#[test]
 fn what_is_not_one_whole_run_is_refused() {
     let huge = Some(Shard { index: 1, count: u32::MAX });
     for (error, wanted) in [
@@ -48,7 +58,7 @@ fn what_is_not_one_whole_run_is_refused() {
         (refusal(|s| s[2].platform.backend = Backend::Model), "mixed backends"),
         (refusal(|s| s[2].settings.shard = None), "the number of shards (4 and 1)"),
         (refusal(|s| s[2].settings.selection = "other".into()), "the instances selected"),
-        (refusal(|s| s[2].settings.shuffle = Some(9)), "their options (none and `--shuffle=9`)"),
+        (refusal(|s| s[2].settings.no_xfail = true), "their options (none and `--no-xfail`)"),
         (refusal(|s| s[2].cuspec = "2.0.0".into()), "the version of cuspec (0.1.0 and 2.0.0)"),
         (
             refusal(|s| *s = vec![Results { settings: Settings { shard: huge, ..Settings::default() }, ..sample() }]),
