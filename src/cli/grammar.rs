@@ -22,6 +22,10 @@ pub fn parse(mut words: Vec<OsString>) -> Arguments {
     if let Some(name) = name {
         grammar = grammar.mut_subcommand(name, |command| command.args(&unused));
     }
+    // For `list` the seed is not optional, so it may stand apart.
+    if name != Some("list") {
+        warn_of_stray_seeds(&words);
+    }
     let matches = grammar.get_matches_from(words);
     if let Some((name, given)) = matches.subcommand() {
         let is_given = |option: &&Arg| given.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine);
@@ -49,4 +53,14 @@ fn options_unused_by(grammar: &Command, name: &str) -> Vec<Arg> {
     let options = grammar.get_arguments().filter(|option| !option.is_positional());
     let unused = options.filter(|option| own().all(|own| own.get_id() != option.get_id()));
     unused.map(|option| option.clone().hide(true)).collect()
+}
+
+fn warn_of_stray_seeds(words: &[OsString]) {
+    for [option, next] in words.array_windows() {
+        if let (Some(option @ ("--shuffle" | "--perturb")), Some(seed)) = (option.to_str(), next.to_str())
+            && seed.parse::<u64>().is_ok()
+        {
+            output::complain(&format!("warning: `{seed}` is not taken as a seed; for that, write `{option}={seed}`"));
+        }
+    }
 }

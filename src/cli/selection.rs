@@ -1,6 +1,6 @@
 //! Paths and filters: which instances a command works on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory};
 
@@ -31,6 +31,18 @@ fn is_path(argument: &str) -> bool {
     argument.ends_with(".yaml") || argument.ends_with(".yml")
 }
 
+/// A warning for a filter that names a folder which is not being read. One inside `first` works well as a regex.
+fn mistaken_folder(term: &str, first: &Path) -> Option<String> {
+    let folder = Path::new(term).canonicalize().ok().filter(|folder| folder.is_dir())?;
+    let files = format!("{}/*.yaml", output::command_line([term.trim_end_matches('/')]));
+    (!folder.starts_with(first.canonicalize().ok()?)).then(|| {
+        format!(
+            "`{term}` is a folder, but only the first argument can be one, so it is taken as a regex\n  \
+             = help: name its files, as in `{files}`; or start with a folder that holds both, and give each as a filter"
+        )
+    })
+}
+
 impl Selection {
     /// The suite, and the instances of it that the filters choose.
     pub fn load(&self) -> Result<(Suite, Vec<Point>), Error> {
@@ -41,9 +53,14 @@ impl Selection {
             Some(hint) => Error::usage(format!("{error}\n  = help: {hint}")),
             None => error.into(),
         })?;
-        let selected = suite.select(&Filter { terms, tags: self.tags.clone(), skips: self.skips.clone() });
+        let filter = Filter { terms, tags: self.tags.clone(), skips: self.skips.clone() };
+        let selected = suite.select(&filter);
         // A broken file may be the very one that has the axis or the tag.
         let points = selected.inspect_err(|_| _ = report_broken(&suite))?;
+        let folders = filter.terms.iter().filter_map(|term| mistaken_folder(term, &paths[0]));
+        for warning in folders.chain(suite.unknown_to(&filter)) {
+            output::complain(&format!("warning: {warning}"));
+        }
         Ok((suite, points))
     }
 

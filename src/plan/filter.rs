@@ -28,7 +28,7 @@ struct Patterns<'f> {
 impl<'f> Patterns<'f> {
     fn add(&mut self, term: &'f str) -> Result<(), UsageError> {
         // As a regex, an id's axes would be a set of characters, and match other cases.
-        if term.contains("::") && term.ends_with(']') && term.contains('=') && !term.ends_with("\\]") {
+        if is_id_or_name(term) {
             self.ids.insert(term);
         } else {
             let invalid = |error| UsageError(format!("`{term}` is not an id, an `axis=value` or a regex: {error}"));
@@ -42,8 +42,19 @@ impl<'f> Patterns<'f> {
     }
 
     fn matches(&self, id: &str) -> bool {
-        self.ids.contains(id) || self.regexes.iter().any(|regex| regex.is_match(id))
+        let name = || id.rsplit_once("::").map_or(id, |(_, name)| name);
+        (!self.ids.is_empty() && (self.ids.contains(id) || self.ids.contains(name())))
+            || self.regexes.iter().any(|regex| regex.is_match(id))
     }
+}
+
+/// Whether this has the form of a whole id, or of its part after `::`, which is the name in JUnit.
+fn is_id_or_name(term: &str) -> bool {
+    let name = term.rsplit_once("::").map_or(term, |(_, name)| name);
+    let parts = name.strip_suffix(']').and_then(|name| name.split_once('['));
+    parts.is_some_and(|(case, axes)| {
+        !case.is_empty() && case.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) && axis_pairs(axes).is_some()
+    })
 }
 
 /// Reads `axis=value`, or several with commas as in an id.
@@ -96,6 +107,25 @@ impl Suite {
             }
         }
         Ok(points)
+    }
+
+    /// The tags and axis values that the filter asks for and no case has.
+    pub fn unknown_to(&self, filter: &Filter) -> Vec<String> {
+        let cases = || self.specs.iter().flat_map(|spec| &spec.cases);
+        let tags = filter.tags.iter().filter_map(|wanted| {
+            let known: BTreeSet<&str> = cases().flat_map(|case| &case.tags).map(|tag| &**tag).collect();
+            let hint = nearest(wanted, known.iter().copied()).map(|near| format!("; did you mean `{near}`?"));
+            (!known.contains(&**wanted)).then(|| format!("no case has the tag `{wanted}`{}", hint.unwrap_or_default()))
+        });
+        let values = filter.terms.iter().filter_map(|term| axis_pairs(term)).flatten().filter_map(|(name, wanted)| {
+            let axes = cases().flat_map(|case| &case.grid.axes).filter(|axis| *axis.name == *name);
+            let known: Vec<_> = axes.flat_map(|axis| axis.value.iter()).collect();
+            let spellings = known.iter().map(|value| &*value.spelling);
+            let hint = nearest(&wanted.spelling, spellings).map(|near| format!("; did you mean `{near}`?"));
+            let message = format!("`{name}` is never `{}`{}", wanted.spelling, hint.unwrap_or_default());
+            (!known.iter().any(|value| wanted.is_same_as(value))).then_some(message)
+        });
+        tags.chain(values).collect()
     }
 
     fn check_axis(&self, name: &str) -> Result<(), UsageError> {

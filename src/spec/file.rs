@@ -28,6 +28,9 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
                     _ if error.loop_ancestor().is_some() => continue,
                     // Reading it gives the error a place in the report.
                     Some(file) if error.depth() > 0 && has_spec_extension(file) => file.to_owned(),
+                    Some(file) if has_spec_extension(file) && paths.iter().any(|other| other.exists()) => {
+                        file.to_owned()
+                    }
                     Some(link) if error.depth() > 0 && link.is_symlink() && !link.is_dir() => continue,
                     None if error.depth() > 0 => continue,
                     at => {

@@ -46,3 +46,31 @@ fn a_bad_baseline_leaves_no_old_report_unless_it_is_one() {
         assert!(!sandbox.path("out/junit.xml").exists());
     }
 }
+
+#[test]
+fn a_filter_that_cannot_mean_what_it_seems_to_gets_a_warning() {
+    let sandbox = Sandbox::default();
+    sandbox.write("specs/a/t.yaml", PASSES);
+    sandbox.write("specs/b/t.yaml", PASSES);
+    sandbox.run("check specs/a specs/b/").exits(4).says("`specs/b/*.yaml`");
+    sandbox.run("list --tag quack").exits(4).says("no case has the tag `quack`; did you mean `quick`?");
+    sandbox.run("list specs api=drivr api=runtime").exits(0).says("`api` is never `drivr`; did you mean `driver`?");
+    sandbox.run("check specs --shuffle 55").exits(4).says("`--shuffle=55`");
+    assert_eq!(sandbox.run("check specs specs/a specs/b ptds=true --tag quick").exits(0).says("8 passed").stderr, "");
+}
+
+#[test]
+fn an_id_or_a_junit_name_is_exact_and_what_only_resembles_one_is_a_regex() {
+    let sandbox = Sandbox::with_spec(PASSES);
+    for (filter, count) in [("c[api=driver,cuda=12,ptds=on]", 1), (r"t::c\[api=driver.*ptds=o[n]", 2), ("::.*=1[2]", 4)]
+    {
+        assert_eq!(sandbox.run(&format!("list specs '{filter}'")).exits(0).stdout.lines().count(), count, "{filter}");
+    }
+}
+
+#[test]
+fn good_files_run_beside_a_missing_one() {
+    let sandbox = Sandbox::with_spec(PASSES);
+    sandbox.run("absent.yaml specs/t.yaml gone.yml --backend model").exits(2);
+    assert_eq!(["spec", "passed"].map(|verdict| sandbox.count("out", verdict)), [2, 8]);
+}
