@@ -49,6 +49,7 @@ fn score(cases: &[Mutation]) -> impl Iterator<Item = String> {
     // Rounded down, so that 100% means no survivor.
     let score = match (100 * noticed).checked_div(total) {
         Some(percent) => format!("{noticed} of {total} mutants noticed ({percent}%), {survived} survived"),
+        None if undecided + failing > 0 => "0 of 0 mutants".into(),
         None => "0 of 0 mutants, since there is no sync, wait or update to drop".into(),
     };
     [
