@@ -91,6 +91,7 @@ impl Decoder {
         }
         let problem = Diagnostic::new(entry.span, format!("unknown key {}", quote(&entry.key)));
         self.report(match entry.key.split_once(':') {
+            _ if entry.key.contains('\u{A0}') => problem.help("it holds a no-break space: type an ordinary one there"),
             Some((key, value)) => problem.help(format!("put a space after the colon: `{key}: {value}`")),
             None if matches!(entry.value.kind, Kind::Null) && !entry.key.starts_with(char::is_alphabetic) => {
                 problem.help("a `,` ends a value here: write `4_096` for `4,096`, and quote text that holds a comma")

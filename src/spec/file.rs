@@ -85,6 +85,8 @@ fn decode_text(bytes: &[u8]) -> (String, Option<Diagnostic>) {
         (String::from_utf16_lossy(&units), odd.is_empty() && String::from_utf16(&units).is_ok())
     };
     let (text, valid) = match bytes {
+        // UTF-32, whose marks begin as UTF-16's do.
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => (String::new(), false),
         [0xFF, 0xFE, ..] | [1..=0xFF, 0, ..] => utf16(u16::from_le_bytes),
         [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] => utf16(u16::from_be_bytes),
         _ => (String::from_utf8_lossy(bytes).into_owned(), str::from_utf8(bytes).is_ok()),
@@ -151,6 +153,7 @@ mod tests {
             assert_eq!(decode_text(&bytes), ("about: caf\u{E9}\ncases:\n".into(), None));
         }
         assert_eq!(decode_text(b"about: caf\xE9").1.map(|problem| problem.span.start), Some(10));
+        assert!(decode_text(b"\xFF\xFE\0\0a\0\0\0").1.is_some_and(|problem| problem.message.contains("UTF-8")));
     }
 
     #[test]

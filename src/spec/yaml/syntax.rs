@@ -25,7 +25,11 @@ pub fn check_brackets(text: &str) -> Result<(), Box<Diagnostic>> {
 pub fn explain(text: &str, error: &serde_yaml::Error) -> Diagnostic {
     let full = error.to_string();
     let second_document = || text.match_indices("\n---").last().map_or(0, |(at, _)| at + 1);
-    let at = text.floor_char_boundary(error.location().map_or_else(second_document, |place| place.index()));
+    // A character that cannot be read has its offset in the message, and no location.
+    let unreadable = full.rsplit_once(" at position ").and_then(|(problem, at)| Some((problem, at.parse().ok()?)));
+    let located = || error.location().map_or_else(second_document, |place| place.index());
+    let (full, at) = unreadable.unwrap_or_else(|| (&full, located()));
+    let at = text.floor_char_boundary(at);
     let span = Span::new(at..text.ceil_char_boundary(at + 1));
     let line_start = text[..at].rfind('\n').map_or(0, |end| end + 1);
     let line = text[line_start..].lines().next().unwrap_or_default();
@@ -59,7 +63,7 @@ pub fn explain(text: &str, error: &serde_yaml::Error) -> Diagnostic {
         () if says("mapping values") => "check the indentation, and quote text that holds `: `",
         () => "check the indentation, and quote text that starts with a quote or other punctuation",
     };
-    let (problem, context) = full.split_once(" at line ").unwrap_or((&full, ""));
+    let (problem, context) = full.split_once(" at line ").unwrap_or((full, ""));
     let diagnostic = Diagnostic::new(span, format!("invalid YAML: {problem}")).help(help);
     match context.split_once(", ") {
         Some((_, context)) => diagnostic.note(context),

@@ -1,0 +1,3 @@
+about: café
+cases: [{name: c, steps: [{sync: device}]}]
+

@@ -1,0 +1,2 @@
+cases:
+  - {name: c, timeout: 1s, steps: [{sync: device}]}
