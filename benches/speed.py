@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times cuspec as whole processes, and prints the medians as Markdown.
 
-`gpu` sets it beside hand-written C++ and pytest, and needs nvcc, pytest and cuda-bindings. `model` needs nothing.
+`gpu` sets it beside hand-written C++ and pytest, and needs nvcc, pytest, cuda-bindings, and libcudart 12 and 13.
+`model` needs nothing.
 """
 
 import argparse
@@ -70,7 +71,8 @@ def on_gpu(cuspec: Path, scratch: Path, rounds: int) -> None:
     many_in_pytest = Contender("pytest, 4,000 tests", pytest, {"RUNS": "4000", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
     one = Contender("cuspec, one instance", [*small, "thousands=0,hundreds=0,tens=0,units=0"])
     one_by_hand = Contender("C++, one run", [program, "1"])
-    race([many, many_by_hand, many_in_pytest, one, one_by_hand], rounds)
+    suite = Contender("`cuspec specs/`", [cuspec, SUITE, "--backend", "gpu", "--deny", "missing", "--out", scratch])
+    race([many, many_by_hand, many_in_pytest, one, one_by_hand, suite], rounds)
     ratio(many, many_by_hand)
     ratio(many_in_pytest, many)
     ratio(one, one_by_hand)

@@ -251,8 +251,8 @@ impl Machine<'_> {
         task
     }
 
-    /// Appends a wait, or a record without timing. These give the device no work, so as with an empty blocking stream, a
-    /// sync that follows does not wait for the legacy stream. It does wait for `recorded`.
+    /// Appends a wait, or a record without timing. These give the device no work, so as with an empty blocking stream,
+    /// a sync that follows does not wait for the legacy stream. It does wait for `recorded`.
     fn append_marker(&mut self, site: Site, recorded: Option<TaskId>, work: &Work) -> TaskId {
         let id = self.stream_of(&site).unwrap_or(StreamId::LEGACY);
         let (streams, order) = (&self.state.streams, &self.state.order);

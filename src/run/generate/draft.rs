@@ -62,7 +62,8 @@ pub fn draft(dice: &mut Rng) -> Program {
     let managed = if drafter.has_managed { "requires: attr.concurrent_managed_access\n" } else { "" };
     let heading = format!(
         "about: A random program from `cuspec generate`, expecting what the reference model computes.\n\
-         tags: [generated]\ntimeout: 5s\n{managed}matrix: {{api: [{api}], cuda: [{cuda}], ptds: [{}]}}\ncases:\n  - name: program\n    steps:\n",
+         tags: [generated]\ntimeout: 5s\n{managed}matrix: {{api: [{api}], cuda: [{cuda}], ptds: [{}]}}\n\
+         cases:\n  - name: program\n    steps:\n",
         if ptds { "on" } else { "off" }
     );
     Program { heading, groups: drafter.groups }
@@ -99,8 +100,9 @@ impl Drafter<'_> {
     }
 
     fn expect_blank(&mut self, text: String, stand_in: &'static str) {
-        let line = Line { stand_in, ..Line::new(text, self.thread) };
-        self.groups.last_mut().into_iter().zip([line]).for_each(|(group, line)| group.lines.push(line));
+        if let Some(group) = self.groups.last_mut() {
+            group.lines.push(Line { stand_in, ..Line::new(text, self.thread) });
+        }
     }
 
     /// Expects whatever the model says of an attribute; `stand_in` is any value that it could have.

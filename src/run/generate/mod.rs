@@ -11,30 +11,30 @@ mod moves;
 mod program;
 
 use super::order::hash;
-use super::os;
 use crate::model::{self, Model};
-use crate::plan::parallel;
+use crate::plan::{Facts, parallel};
 
 /// The specs numbered from 0, each as its name and its text. Each depends only on the seed and its number.
 pub fn generate(seed: u64, numbers: std::ops::Range<u32>) -> Vec<(String, String)> {
     // A program must not depend on the machine that made it.
-    let facts = crate::plan::Facts { page_size: 4 << 10, ..model::facts() };
-    let queue = std::sync::Mutex::new(numbers);
-    let mut specs = parallel::in_parallel(parallel::cores(), |_| {
-        let mut model = Model::new(&facts);
-        let spec = |number: u32| {
-            let name = format!("random-{seed}-{number:06}");
-            let attempts = (0..).map(|attempt| fastrand::Rng::with_seed(hash(attempt, &name)));
-            let text = attempts
-                .into_iter()
-                .find_map(|mut dice| mend::finish(draft::draft(&mut dice), &mut dice, &facts, &mut model));
-            (name, text.unwrap_or_default())
-        };
-        std::iter::from_fn(|| os::lock(&queue).next()).map(spec).collect::<Vec<_>>()
+    let facts = &Facts { page_size: 4 << 10, ..model::facts() };
+    let names: Vec<String> = numbers.map(|number| format!("random-{seed}-{number:06}")).collect();
+    parallel::map(&names, usize::MAX, || {
+        let mut model = Model::new(facts);
+        move |name: &String| (name.clone(), spec(name, facts, &mut model))
     })
-    .concat();
-    specs.sort();
-    specs
+}
+
+/// Drafts until one comes to something, which nearly every first one does.
+fn spec(name: &str, facts: &Facts, model: &mut Model) -> String {
+    let mut attempt = 0;
+    loop {
+        let mut dice = fastrand::Rng::with_seed(hash(attempt, name));
+        if let Some(text) = mend::finish(draft::draft(&mut dice), &mut dice, facts, model) {
+            return text;
+        }
+        attempt += 1;
+    }
 }
 
 #[cfg(test)]
