@@ -136,18 +136,26 @@ pub fn further_mistakes(spec: &Spec) -> Vec<Diagnostic> {
     let mistakes = |case: &'_ case::Case| {
         let mut scope = Scope::new(case, case.grid.combinations().next()?, &facts, Variant::Whole).ok()?;
         let mut problems = Lowerer::run(spec, &mut scope, Variant::Whole).ok()?.problems;
-        // These may be defined in a part that did not decode.
-        problems.retain(|problem| {
-            !problem.message.starts_with("unknown name") && !problem.message.starts_with("unknown kernel")
-        });
         let mut damaged = false;
         case.steps.walk(&mut |steps| damaged |= steps.damaged);
-        // With steps missing, much may seem wrong that is not; but a name that appears nowhere is surely unknown.
-        problems.retain(|problem| !damaged || problem.message.starts_with(namespace::UNKNOWN));
+        problems.retain(|problem| is_sure(problem, spec, damaged));
         Some(problems)
     };
     let is_small = |case: &&case::Case| case.steps.least_count() <= limits::STEPS;
     spec.cases.iter().take(MOST_CASES).filter(is_small).filter_map(mistakes).flatten().collect()
+}
+
+/// Whether a mistake stands whatever the parts that did not decode were meant to say.
+fn is_sure(problem: &Diagnostic, spec: &Spec, lacks_steps: bool) -> bool {
+    let message = &problem.message;
+    if let Some(name) = message.strip_prefix("unknown kernel ") {
+        return !spec.source.text.contains(&format!("{}:", name.trim_matches('`')));
+    }
+    // With steps missing, much may seem wrong that is not; but a name that appears nowhere is surely unknown.
+    let needs_no_other_step = message.starts_with(namespace::UNKNOWN)
+        || message.ends_with("is reserved")
+        || message.ends_with("is out of range");
+    !message.starts_with("unknown name") && (needs_no_other_step || !lacks_steps)
 }
 
 impl<'a, 's> Lowerer<'a, 's> {
