@@ -3,9 +3,10 @@
 use super::exit::{Error, Exit};
 use super::output;
 use super::selection::{Selection, nothing_selected, report_broken};
+use super::session::catch_interrupts;
 use crate::model;
 use crate::plan::Suite;
-use crate::run::{Mutation, mutate};
+use crate::run::{self, Mutation, mutate};
 use crate::spec::{Diagnostic, Span};
 
 #[derive(clap::Args)]
@@ -16,12 +17,16 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Exit, Error> {
+        catch_interrupts()?;
         let (suite, points) = self.selection.load()?;
         let mut bad_input = report_broken(&suite);
         if points.is_empty() {
             return Ok(bad_input.unwrap_or_else(nothing_selected));
         }
         let cases = mutate(&suite, &model::facts(), &points);
+        if run::interrupted() {
+            return Err(Error::Interrupted);
+        }
         for case in cases.iter().filter(|case| !case.mistakes.is_empty()) {
             output::mistakes(suite.source(case.point), &case.mistakes);
             bad_input = Some(Exit::BadInput);

@@ -38,13 +38,17 @@ pub struct Session {
     pub rerun: Rerun,
 }
 
+pub fn catch_interrupts() -> Result<(), Error> {
+    run::catch_interrupts().map_err(|error| Error::System("cannot catch interrupts", error))
+}
+
 /// Starts the backend, and reads the specs meanwhile.
 pub fn start(
     choice: Choice,
     libraries: cuda::Options,
     selection: &Selection,
 ) -> Result<(Runner, Machine, Suite, Vec<Point>), Error> {
-    run::catch_interrupts().map_err(|error| Error::System("cannot catch interrupts", error))?;
+    catch_interrupts()?;
     let mut runner = Runner::start(choice, libraries)?;
     let loaded = selection.load();
     // An unavailable backend outranks bad usage.

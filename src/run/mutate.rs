@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::finding::Finding;
+use super::interrupted;
 use crate::exec::{self, Until};
 use crate::model::Model;
 use crate::plan::{Call, Facts, Instance, NotPlanned, Point, Suite, Variant, Work, parallel};
@@ -31,7 +32,7 @@ enum Fate {
     Noticed,
 }
 
-/// `points` are in the order of [`Suite::select`], and so is the result.
+/// `points` are in the order of [`Suite::select`], and so is the result. After an interrupt it means nothing.
 pub fn mutate(suite: &Suite, facts: &Facts, points: &[Point]) -> Vec<Mutation> {
     let cases: Vec<_> = points.chunk_by(|one, other| (one.spec, one.case) == (other.spec, other.case)).collect();
     parallel::map(&cases, parallel::cores(), || {
@@ -43,7 +44,7 @@ pub fn mutate(suite: &Suite, facts: &Facts, points: &[Point]) -> Vec<Mutation> {
 fn mutate_case(suite: &Suite, facts: &Facts, model: &mut Model, points: &[Point]) -> Mutation {
     let mut fates = BTreeMap::new();
     let (mut failing, mut mistakes) = (0, vec![]);
-    for &point in points {
+    for &point in points.iter().take_while(|_| !interrupted()) {
         let plan = match suite.plan(point, facts) {
             Ok(plan) => plan,
             Err(NotPlanned::Invalid(diagnostics)) if mistakes.is_empty() => {
@@ -62,7 +63,7 @@ fn mutate_case(suite: &Suite, facts: &Facts, model: &mut Model, points: &[Point]
         };
         for (span, is_update) in candidates(&plan.instance) {
             let fate = fates.entry(span).or_insert(Fate::Survived);
-            if *fate == Fate::Noticed {
+            if *fate == Fate::Noticed || interrupted() {
                 continue;
             }
             let mutant = suite.lower(point, facts, Variant::Without(span));

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::common::Sandbox;
+use crate::common::{Finished, Sandbox};
 
 /// Under a large `--repeat`, the first case fails at once, the second keeps a worker busy and the third is skipped.
 const SPEC: &str = "
@@ -111,4 +111,15 @@ fn no_worker_outlives_a_killed_parent() {
     run.parent.kill().unwrap();
     eventually(|| status(run.worker).is_none().then_some(()));
     assert!(!run.sandbox.path("out/results.json").exists());
+}
+
+#[test]
+fn an_interrupted_mutate_fails_and_gives_no_score() {
+    let syncs = "{sync: device}, ".repeat(20_000);
+    let sandbox = Sandbox::with_spec(&format!("cases: [{{name: c, steps: [{syncs}]}}]"));
+    let mut child = sandbox.command("mutate specs ptds=on ptds=never").spawn().unwrap();
+    // The filter's warning shows that it has started.
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(Finished::from(child.wait_with_output().unwrap()).exits(1).says("interrupted").stdout, "");
 }
