@@ -67,6 +67,15 @@ impl Formula {
         let literal = value.as_str().map(|text| parse_literal(text, self.span)).transpose()?.flatten();
         Ok(literal.map_or(value, Literal::value))
     }
+
+    /// Where bare text is an expression, so is the text that a template such as `"{{ n }} * 2"` makes.
+    fn bare_value(&self, scope: &dyn Lookup) -> Evaluated<Value> {
+        let value = self.value(scope)?;
+        match (&self.expression, value.as_str()) {
+            (Expression::Template(_), Some(text)) => Expression::bare(text, self.span)?.evaluate(scope, self.span),
+            _ => Ok(value),
+        }
+    }
 }
 
 /// A var's value: a literal or text, with any `{{ }}` evaluated.
@@ -202,7 +211,7 @@ macro_rules! bare_expressions {
         impl $name {
             pub fn get(&self, scope: &dyn Lookup) -> Evaluated<$type> {
                 let convert: fn(&Value, Span) -> Evaluated<$type> = $convert;
-                convert(&self.0.value(scope)?, self.0.span)
+                convert(&self.0.bare_value(scope)?, self.0.span)
             }
         }
 

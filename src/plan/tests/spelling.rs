@@ -27,6 +27,7 @@ fn a_size_may_be_spelled_in_many_ways() {
         "{{kib}}",
         "{{ n }}KiB",
         "'{{ n }}KiB'",
+        "'{{ n }} * 1KiB'",
         r#""{{ \"4KiB\" }}""#,
         "{{ [1, kib, 3] | max }}",
         "{{ 1 if api == 'driver' else 4096 }}",
