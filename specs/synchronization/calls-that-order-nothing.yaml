@@ -70,17 +70,6 @@ cases:
       - *sync-and-release
     controls: *with-work
 
-  - name: sync-after-an-attach-passes-the-legacy-stream
-    about: Attaching managed memory gives a blocking stream no work, so its sync does not wait for the legacy stream.
-    requires: attr.concurrent_managed_access
-    vars: {writer: s, has_work: false}
-    steps:
-      - alloc: {name: shared, kind: managed, size: 256}
-      - *held-legacy
-      - attach: {buffer: shared, to: global, stream: s}
-      - *sync-and-release
-    controls: *with-work
-
   - name: copy-of-memory-that-prefers-the-device-returns-at-once
     about: An asynchronous copy of managed memory does not wait for its stream, unless the memory prefers the host.
     requires: attr.concurrent_managed_access

@@ -22,6 +22,8 @@ pub struct Stream {
     met_legacy: Option<TaskId>,
     /// What a sync waits for, if that is less than `last`: see [`Machine::append_marker`].
     awaited: Option<Vec<TaskId>>,
+    /// Legacy work that a sync may wait for besides: see [`Machine::append_bookkeeping`].
+    perhaps_awaited: Option<TaskId>,
     /// The index of the step that destroyed it.
     pub destroyed_at: Option<usize>,
 }
@@ -269,10 +271,14 @@ impl Machine<'_> {
         task
     }
 
-    /// Appends what the driver does by itself. It keeps its place in the stream, and takes no part in the barrier.
+    /// Appends what the driver does by itself. It keeps its place in the stream, but may or may not meet the legacy
+    /// stream's barrier, so it gains no ordering from that and a sync may still block there.
     fn append_bookkeeping(&mut self, site: Site, work: &Work) -> TaskId {
         let id = self.stream_of(&site).unwrap_or(StreamId::LEGACY);
-        let streams = &self.state.streams;
+        let streams = &mut self.state.streams;
+        if streams.get(id).blocking {
+            streams.streams[id.0].perhaps_awaited = streams.get(StreamId::LEGACY).last;
+        }
         if streams.get(id).awaited.is_some() {
             return self.append_marker(site, None, work);
         }
@@ -296,6 +302,14 @@ impl Machine<'_> {
             SyncTarget::Device => self.state.order.pending(None).collect(),
         };
         self.wait_for(&tasks);
+        if let SyncTarget::Stream(stream) = target
+            && let Some(task) = self.state.streams.get(self.resolve(stream)).perhaps_awaited
+        {
+            self.may_wait_for(
+                task,
+                "an allocation or an `attach` on this stream may have waited for the legacy stream",
+            );
+        }
         if matches!(target, SyncTarget::Stream(stream) if self.resolve(stream) == StreamId::LEGACY) {
             self.state.streams.ahead_of_legacy.clear();
         }

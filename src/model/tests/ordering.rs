@@ -213,3 +213,10 @@ fn a_copy_with_managed_memory_that_prefers_the_host_may_block() {
         );
     }
 }
+
+#[test]
+fn a_sync_after_bookkeeping_may_still_block_on_the_legacy_stream() {
+    for step in ["attach: {buffer: man, to: global, stream: s}", "alloc: {name: x, size: 16, stream: s}"] {
+        check("deadlock!", &format!("stream: s\nhold: legacy\n{step}\n+ release: legacy\nsync: s"));
+    }
+}
