@@ -189,6 +189,9 @@ impl Gpu {
                 .handles(&self.harness, &api.executor, instance, kernel)?;
             slots.set(Slot::Kernel(kernel), handles.of(instance.api));
             state.kernels.push((kernel, handles));
+            if kernel == DELAY {
+                state.delay_switch = self.kernels.delay_switch(&self.harness, handles);
+            }
         }
         if self.load.is_some()
             && let Ok(handles) = self.kernels.built_in(&self.harness, BuiltIn::Delay)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use crate::common::{Finished, Sandbox, root};
-use crate::drivers::{THREE_CASES, ids, on_stand_in, quoted, text};
+use crate::drivers::{THREE_CASES, ids, on_stand_in, quoted, record, text};
 
 /// A little of everything, so that a run for each gap is quick.
 const SAMPLE: &str = "allocation/arrays allocation/device capture/modes copy/rows \
@@ -115,6 +115,34 @@ fn holds_lose_patience_once_the_wrong_default_stream_has_outlasted_one() {
     on_stand_in(&sandbox, variables, "run")
         .says("gave up on its release after 3s")
         .says("gave up on its release after 300ms");
+}
+
+#[test]
+fn teardown_ends_a_delay_if_the_driver_lets_it_and_later_delays_are_whole() {
+    let spec = "
+        matrix: {api: [driver], cuda: [13], ptds: [off]}
+        cases:
+          - name: left-running
+            timeout: 2s
+            steps: [stream: s, delay: {stream: s, for: 10s}]
+          - name: timed
+            steps:
+              - stream: s
+              - event: start
+              - event: end
+              - record: {event: start, stream: s}
+              - delay: {stream: s, for: 50ms}
+              - record: {event: end, stream: s}
+              - sync: s
+              - expect: {elapsed: [start, end], is: {at_least: 40ms}}";
+    let sandbox = Sandbox::with_spec(spec);
+    on_stand_in(&sandbox, "STAND_IN_KERNELS=1", "run").exits(0);
+    assert_eq!(sandbox.count("out", "passed"), 2);
+
+    let variables = "STAND_IN_KERNELS=1 STAND_IN_HIDE=cuFuncGetModule";
+    on_stand_in(&sandbox, variables, "run").exits(1);
+    assert_eq!(record(&sandbox, "left-running")["verdict"], "timeout");
+    assert_eq!(record(&sandbox, "timed")["verdict"], "passed");
 }
 
 #[test]

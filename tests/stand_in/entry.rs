@@ -51,6 +51,12 @@ impl<T> Out<T> {
     }
 }
 
+impl<T> From<&mut T> for Out<T> {
+    fn from(place: &mut T) -> Self {
+        Self(place)
+    }
+}
+
 /// Declares `ENTRY_POINTS`, and exports each under NVIDIA's symbols.
 ///
 /// An entry is `SYMBOL(ARGUMENTS) [VERSION NEEDS SUFFIX] => BODY;`, with the suffix `ptds` or

@@ -4,12 +4,13 @@
 //! the cases about ordering, which need a `delay` or a `hold`.
 
 use std::ffi::{CStr, c_char};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use crate::context;
 use crate::entry::{Call, Out, entry_points};
 use crate::error::{self, Status, require};
-use crate::memory::{check_reach, kind_of};
+use crate::memory::{Kind, allocate, check_reach, kind_of};
 use crate::queue::{Lane, queue};
 use crate::settings::{Gap, SETTINGS};
 use crate::stream::lane;
@@ -28,6 +29,9 @@ const LIBRARY: u64 = 0x70;
 
 /// The bits of a kernel's handle that hold its place.
 const PLACE: u64 = 0xF;
+
+/// The address of the one variable that the kernels have, once somebody has asked for it.
+static DELAY_SWITCH: OnceLock<u64> = OnceLock::new();
 
 entry_points! { call:
     cuModuleLoadData(out: Out<u64>, image: *const c_char) [2000 Context]
@@ -49,6 +53,13 @@ entry_points! { call:
     cuKernelGetFunction(out: Out<u64>, kernel: u64) [12000 Context] => {
         require(kernel & !PLACE == LIBRARY, error::INVALID_HANDLE)?;
         out.set(context::find(call.context)?.home + (kernel & PLACE))
+    };
+    cuFuncGetModule(out: Out<u64>, kernel: u64) [11000 Context] => out.set(kernel & !PLACE);
+    cuModuleGetGlobal_v2(out: Out<u64>, _size: usize, module: u64, name: *const c_char)
+        [3020 Context] => {
+        check_module(call, module)?;
+        require(text(name)? == "delays_are_over", error::NOT_FOUND)?;
+        out.set(make_delay_switch(call)?)
     };
     cuLaunchKernel(
         kernel: u64, _grid_x: u32, _grid_y: u32, _grid_z: u32, _block_x: u32, _block_y: u32,
@@ -78,6 +89,23 @@ fn check_module(call: Call, module: u64) -> Status {
     context::check_same(module, call.context)
 }
 
+fn make_delay_switch(call: Call) -> Status<u64> {
+    let mut address = 0;
+    allocate(call, Out::from(&mut address), Kind::Device, 4, 0)?;
+    // SAFETY: the word has just been allocated.
+    unsafe { (address as *mut u32).write(0) };
+    Ok(*DELAY_SWITCH.get_or_init(|| address))
+}
+
+/// Newer work runs first, so a write to the switch has been made by the time that this starts.
+fn delay(time: Duration) {
+    // SAFETY: the word is never freed.
+    let is_set = |&switch: &u64| unsafe { (switch as *const u32).read_volatile() != 0 };
+    if !DELAY_SWITCH.get().is_some_and(is_set) {
+        std::thread::sleep(time);
+    }
+}
+
 fn find(name: *const c_char) -> Status<u64> {
     let start = text(name)? + "(";
     let index = SIGNATURES
@@ -102,7 +130,7 @@ fn launch(call: Call, kernel: u64, lane: Lane, arguments: *const *const u8) -> S
         3 => each_word(lane, wide(1), Some(wide(0)), wide(2), 0),
         4 => {
             let time = Duration::from_nanos(wide(0));
-            queue().push(lane, move || std::thread::sleep(time));
+            queue().push(lane, move || delay(time));
             Ok(())
         }
         5 => hold(lane, wide(0), wide(1), Duration::from_nanos(wide(2))),

@@ -24,6 +24,8 @@ pub struct State {
     pub address_space_at_start: u64,
     /// The kernels that the instance needs, as they are loaded in the main context.
     pub kernels: Vec<(KernelRef, Handles)>,
+    /// The address of the word that ends delays, if the instance has any.
+    pub delay_switch: Option<u64>,
     pub(super) contexts: BTreeMap<ContextId, LiveContext>,
     /// The context that the harness is in, and the thread that made it current.
     pub(super) entered: Option<(ContextId, ThreadId)>,

@@ -82,14 +82,18 @@ impl Run<'_> {
             self.end_value_waits()?;
         }
         if self.instance.topology.is_single() {
+            // A control fails while its delay still runs, and the rest of that proves nothing.
+            self.switch_delays_off(true);
             self.harness.wait_for_device()?;
+            self.harness.note_idle();
+            self.switch_delays_off(false);
         } else {
             for context in self.live_contexts() {
                 self.enter(context)?;
                 self.harness.wait_for_device()?;
             }
+            self.harness.note_idle();
         }
-        self.harness.note_idle();
 
         let is_import = |&id: &BufferId| self.instance.buffer(id).import_of.is_some();
         let imports: Vec<_> = self
@@ -145,6 +149,16 @@ impl Run<'_> {
             std::mem::forget(self.state.pageable.remove(&region.buffer));
         }
         self.end_contexts()
+    }
+
+    /// This is a fill, so it is over before a later step could launch a delay. A driver that
+    /// refuses it only makes teardown wait.
+    fn switch_delays_off(&mut self, are_off: bool) {
+        if let Some(switch) = self.state.delay_switch {
+            let data = Data::byte(are_off.into());
+            // SAFETY: the switch is a word of a module that is never unloaded.
+            _ = unsafe { self.harness.fill(Place::Linear(switch), 4, &data) };
+        }
     }
 
     /// There is at least one.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::module::{Handles, load, terminated};
+use super::module::{Handles, find_variable, load, terminated};
 use super::nvrtc::Nvrtc;
 use super::own::Loaded;
 use crate::calls::BuiltIn::{Add, Copy, CountDown, Delay, Fill, Hold, SetCondition};
@@ -29,6 +29,8 @@ pub struct Kernels {
     /// Looked for when the first kernel needs it.
     nvrtc: Option<Option<Nvrtc>>,
     known_to_runtime: HashSet<(Cuda, u64)>,
+    /// Looked for when the first instance has a delay.
+    delay_switch: Option<Option<u64>>,
 }
 
 impl Kernels {
@@ -88,6 +90,13 @@ impl Kernels {
             }
         }
         self.built_in[&kernel].clone()
+    }
+
+    /// The address of the word that ends the main context's delays, if the driver can say.
+    pub fn delay_switch(&mut self, harness: &Harness, delay: Handles) -> Option<u64> {
+        let find = || find_variable(&harness.driver, delay.driver, c"delays_are_over").ok();
+        let found = *self.delay_switch.get_or_insert_with(find);
+        found.filter(|&address| address != 0)
     }
 
     /// Also checks the arguments of each of its launches.

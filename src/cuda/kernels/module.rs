@@ -1,5 +1,7 @@
 //! Loads a module of kernels, for good.
 
+use std::ffi::CStr;
+
 use crate::calls::Value::Address;
 use crate::calls::{Value, values};
 use crate::catalogue::names::*;
@@ -72,6 +74,17 @@ pub fn load(driver: &Driver, image: &[u8], names: &[&str]) -> Status<Vec<Handles
             names.iter().map(handles).collect()
         }
         result => result,
+    }
+}
+
+/// The address of a variable in the module of a kernel, which is given by the driver's handle.
+pub fn find_variable(driver: &Driver, kernel: u64, name: &CStr) -> Status<u64> {
+    let name = Address(name.as_ptr() as u64);
+    // SAFETY: the kernel is never unloaded, the name ends in a zero byte, and the size is optional.
+    unsafe {
+        let module = driver.call(cuFuncGetModule, vec![Driver::OUT, Address(kernel)])?;
+        let arguments = vec![Driver::OUT, Value::NULL, Address(module), name];
+        driver.call(cuModuleGetGlobal, arguments)
     }
 }
 
