@@ -83,8 +83,7 @@ impl<'a> Dispatcher<'a> {
         }
         let declined = std::mem::take(&mut *lock(&self.declined));
         if !declined.is_empty() {
-            exiting = None;
-            self.run_declined(declined);
+            self.run_declined(declined, exiting.take());
         }
         Ok(exiting)
     }
@@ -228,8 +227,8 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// The parent judges these itself, since one instance may take many processes. That is safe,
-    /// because a worker has already planned and gated each.
-    fn run_declined(&self, groups: DeclinedJobs) {
+    /// because a worker has already planned and gated each. That worker may still be `exiting`.
+    fn run_declined(&self, groups: DeclinedJobs, exiting: Option<Worker>) {
         let judge = self.launcher.judge;
         let facts = &judge.options.facts;
         // Any compute mode but the default admits one process at most, and traces must not mix.
@@ -243,9 +242,13 @@ impl<'a> Dispatcher<'a> {
             .min(groups.len());
         let groups = Mutex::new(groups.into_iter());
         let gpu = RwLock::new(());
-        parallel::in_parallel(lanes, |_| {
+        let has_room_for_two = room >= 2 * lanes;
+        // Without room, no lane may start before that worker has gone.
+        let exiting = Mutex::new(exiting.filter(|_| has_room_for_two));
+        parallel::in_parallel(lanes, |lane| {
             let mut model = Model::new(facts);
-            let mut remote = Remote::new(self.launcher, &gpu);
+            let exiting = lock(&exiting).take_if(|_| lane == 0);
+            let mut remote = Remote::new(self.launcher, &gpu, exiting, has_room_for_two);
             let jobs = std::iter::from_fn(|| lock(&groups).next()).flat_map(|(_, jobs)| jobs);
             for job @ (_, point) in jobs.take_while(|_| !self.launcher.is_stopping()) {
                 let gated = judge.gate(point, &mut model, &Unwatched);

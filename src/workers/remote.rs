@@ -17,6 +17,11 @@ pub struct Remote<'a> {
     /// disturb it.
     gpu: &'a RwLock<()>,
     worker: Option<Worker>,
+    /// A worker that has been asked to exit. Dropping it waits for that.
+    exiting: Option<Worker>,
+    /// Whether the next worker may start while the last one exits. That keeps the driver from
+    /// shutting the GPU down in between, and starting it again.
+    has_room_for_two: bool,
     /// The worker's environment, if it may make more runs.
     reusable_for: Option<Environment>,
     /// What the latest run that printed anything has printed.
@@ -24,26 +29,35 @@ pub struct Remote<'a> {
 }
 
 impl<'a> Remote<'a> {
-    pub fn new(launcher: &'a Launcher<'a>, gpu: &'a RwLock<()>) -> Self {
+    pub fn new(
+        launcher: &'a Launcher<'a>,
+        gpu: &'a RwLock<()>,
+        exiting: Option<Worker>,
+        has_room_for_two: bool,
+    ) -> Self {
         Self {
             launcher,
             gpu,
             worker: None,
+            exiting,
+            has_room_for_two,
             reusable_for: None,
             output: String::new(),
         }
     }
 
-    fn close_worker(&mut self) {
-        if let Some(mut worker) = self.worker.take() {
-            self.launcher.close(&mut worker);
+    /// Asks the last worker to exit, and gives it.
+    fn close_worker(&mut self) -> Option<Worker> {
+        if let Some(worker) = &mut self.worker {
+            self.launcher.close(worker);
         }
+        self.worker.take().or_else(|| self.exiting.take())
     }
 
     /// A worker that is ready for the instance, or the reason why there is none.
     fn start(&mut self, instance: &Instance) -> Result<Worker, String> {
         let _shared = self.gpu.read().unwrap_or_else(PoisonError::into_inner);
-        self.close_worker();
+        let _exiting = self.close_worker().filter(|_| self.has_room_for_two);
         let started = self.launcher.start(&instance.env, instance.address_space);
         let mut worker = started.map_err(|error| error.reason)?;
         loop {
@@ -115,6 +129,6 @@ impl Hardware for Remote<'_> {
 impl Drop for Remote<'_> {
     fn drop(&mut self) {
         let _shared = self.gpu.read().unwrap_or_else(PoisonError::into_inner);
-        self.close_worker();
+        drop(self.close_worker());
     }
 }
