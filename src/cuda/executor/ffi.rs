@@ -41,15 +41,15 @@ pub struct Executor {
 struct Bound {
     address: usize,
     signature: Cif,
-    /// Every argument goes in an integer register, so the call needs no libffi, which is slower.
+    /// Every argument is an integer or a pointer, so the call needs no libffi, which is slower.
     is_direct: bool,
 }
 
-/// How many integer arguments x86-64 and aarch64 both pass in registers. Windows passes the last
-/// two in stack slots of the same size, which the caller clears. riscv64 wants 32-bit arguments
-/// sign-extended, so it always goes through libffi.
-const REGISTERS: usize = 6;
-type Direct = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> u32;
+/// The most arguments of a direct call, which is enough for `cuLaunchKernel`. x86-64 and aarch64
+/// pass each integer in a register or in an 8-byte slot of the stack, which the caller clears.
+/// riscv64 wants 32-bit arguments sign-extended, so it always goes through libffi.
+const DIRECT_WORDS: usize = 11;
+type Direct = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64) -> u32;
 
 // SAFETY: a signature is plain data that belongs to no thread, and libffi only reads it.
 unsafe impl Send for Bound {}
@@ -107,7 +107,7 @@ impl Executor {
             Some(Box::new(Bound {
                 address,
                 is_direct: cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
-                    && entry.parameters.len() <= REGISTERS
+                    && entry.parameters.len() <= DIRECT_WORDS
                     && entry
                         .parameters
                         .iter()
@@ -143,11 +143,12 @@ impl Executor {
             observer.inspect(|observer| observer.calling(Some(culprit)));
             // SAFETY: the address was looked up for this signature, the frame holds an argument of
             // each parameter's type, and the caller answers for what the arguments mean. In a
-            // direct call, the function ignores the registers that it has no parameter for.
+            // direct call, the function ignores the words that it has no parameter for.
             let result = ErrorCode(unsafe {
                 if bound.is_direct {
-                    let [a, b, c, d, e, f] = frame.words::<REGISTERS>();
-                    std::mem::transmute::<usize, Direct>(bound.address)(a, b, c, d, e, f)
+                    let [a, b, c, d, e, f, g, h, i, j, k] = frame.words::<DIRECT_WORDS>();
+                    let function = std::mem::transmute::<usize, Direct>(bound.address);
+                    function(a, b, c, d, e, f, g, h, i, j, k)
                 } else {
                     let code = CodePtr(bound.address as *mut _);
                     libffi::low::call(
