@@ -28,16 +28,19 @@ impl Comparison {
             return;
         }
         let size = self.element.size() as usize;
-        // Gigabytes of wrong bytes need only be counted, which this does many times faster.
-        if size == 1 && self.difference.first.len() == MOST_LISTED {
-            let wrong = actual
-                .iter()
-                .zip(expected)
-                .filter(|(found, wanted)| found != wanted);
-            self.difference.wrong_elements += wrong.count() as u64;
-            return;
-        }
         for (index, (found, wanted)) in actual.chunks(size).zip(expected.chunks(size)).enumerate() {
+            // The rest need only be counted, which is many times faster.
+            if self.difference.first.len() == MOST_LISTED && self.tolerance.is_none() {
+                let count = match size {
+                    1 => count_unequal::<1>,
+                    2 => count_unequal::<2>,
+                    4 => count_unequal::<4>,
+                    _ => count_unequal::<8>,
+                };
+                let rest = index * size;
+                self.difference.wrong_elements += count(&actual[rest..], &expected[rest..]);
+                return;
+            }
             let wrong = WrongElement {
                 offset: offset + (index * size) as u64,
                 actual: bits(found),
@@ -70,6 +73,13 @@ impl Comparison {
         self.tolerance
             .is_some_and(|most| (value(wrong.actual) - value(wrong.expected)).abs() <= most)
     }
+}
+
+/// How many of the `N`-byte elements differ.
+fn count_unequal<const N: usize>(actual: &[u8], expected: &[u8]) -> u64 {
+    let [actual, expected] = [actual, expected].map(|bytes| bytes.as_chunks::<N>().0);
+    let pairs = actual.iter().zip(expected);
+    pairs.filter(|(found, wanted)| found != wanted).count() as u64
 }
 
 /// Whether the wrong elements are those of `data`, if the compared region starts at `start` in it.
@@ -115,6 +125,20 @@ mod tests {
             [(2, 0x0201, 1), (8, 7, 1), (12, 7, 1), (16, 7, 1)]
         );
         assert_eq!(difference.wrong_elements, 1001);
+    }
+
+    #[test]
+    fn elements_of_every_size_are_counted_past_those_that_are_listed() {
+        use ElementType::{U8, U16, U32, U64};
+        // Every fourth byte is wrong, so an eight-byte element has two that are.
+        let actual = [0, 0, 0, 1].repeat(50);
+        for (element, wrong) in [(U8, 50), (U16, 50), (U32, 50), (U64, 25)] {
+            let mut comparison = Comparison::new(element, None);
+            comparison.feed(0, &actual, &[0; 200]);
+            let difference = comparison.finish().unwrap();
+            let counts = (difference.first.len(), difference.wrong_elements);
+            assert_eq!(counts, (MOST_LISTED, wrong), "{element}");
+        }
     }
 
     #[test]

@@ -14,7 +14,7 @@ use crate::spec::Diagnostic;
 
 /// What a call hands to CUDA.
 #[derive(Default)]
-pub struct Operands<'a> {
+pub struct Operands {
     pub buffers: Vec<BufferId>,
     /// Events that the call looks at.
     pub events: Vec<EventId>,
@@ -25,25 +25,20 @@ pub struct Operands<'a> {
     /// Graphs that it only counts or changes.
     other_graphs: Vec<GraphId>,
     pub exec: Option<ExecId>,
-    /// Work, of a stream or of a node, whose own operands are not yet listed.
-    work: Vec<&'a Work>,
 }
 
-impl<'a> Operands<'a> {
+impl Operands {
     pub fn named_graphs(self) -> Vec<GraphId> {
         [self.graphs, self.other_graphs].concat()
     }
 
-    pub fn of(step: &'a Step) -> Self {
+    pub fn of(step: &Step) -> Self {
         let mut operands = Self::default();
         operands.add_call(step);
-        while let Some(work) = operands.work.pop() {
-            operands.add_work(work);
-        }
         operands
     }
 
-    fn add_call(&mut self, step: &'a Step) {
+    fn add_call(&mut self, step: &Step) {
         match step.call {
             Call::Register { region, .. }
             | Call::Unregister(region)
@@ -56,20 +51,17 @@ impl<'a> Operands<'a> {
                 if let Work::Wait { event, .. } = *work {
                     self.events.push(event);
                 }
-                self.work.push(work);
+                self.add_work(work);
             }
             Call::Sync(target) | Call::Poll(target) => {
                 if let SyncTarget::Event(event) = target {
                     self.events.push(event);
                 }
             }
-            Call::CreateGraph { .. } => self
-                .work
-                .extend(step.nodes().into_iter().map(|node| &node.work)),
+            Call::CreateGraph { .. } => self.add_nodes(step),
             Call::Edit { graph, .. } => {
                 self.other_graphs.push(graph);
-                self.work
-                    .extend(step.nodes().into_iter().map(|node| &node.work));
+                self.add_nodes(step);
             }
             Call::Raw(ref call) => call.arguments.iter().for_each(|argument| {
                 argument.walk(&mut |argument| match *argument {
@@ -85,7 +77,7 @@ impl<'a> Operands<'a> {
             }
             Call::Update(ref update) => match **update {
                 Update::ExecNode { ref to, .. } | Update::GraphNode { ref to, .. } => {
-                    self.work.push(to)
+                    self.add_work(to)
                 }
                 Update::Whole { graph, .. } => self.graphs.push(graph),
                 Update::Enable { .. } => {}
@@ -112,6 +104,12 @@ impl<'a> Operands<'a> {
             | Call::Export(_)
             | Call::Import { .. }
             | Call::Disturb(_) => {}
+        }
+    }
+
+    fn add_nodes(&mut self, step: &Step) {
+        for node in step.nodes().into_iter().rev() {
+            self.add_work(&node.work);
         }
     }
 
@@ -236,13 +234,11 @@ impl Simulator<'_> {
             .events
             .iter()
             .for_each(|&event| self.check_record_is_known(event));
-        let graphs = &self.state.graphs;
-        let definitions = operands.graphs.iter().map(|&id| graphs.get(id).clone());
-        let executable = operands.exec.map(|id| graphs.exec(id).graph.clone());
-        let graphs: Vec<_> = definitions.chain(executable).collect();
-        let diagnostic = graphs
+        let diagnostic = operands
+            .graphs
             .iter()
-            .find_map(|graph| self.find_stale_need(graph))
+            .find_map(|&id| self.find_stale_need(&self.state.graphs.get(id).clone()))
+            .or_else(|| self.find_stale_need(&self.state.graphs.exec(operands.exec?).graph.clone()))
             .or_else(|| {
                 operands
                     .buffers
