@@ -6,6 +6,7 @@ use super::action::{Action, Reading};
 use super::lower::{Lowering, padded_size};
 use super::value::{KernelRef, Slot, Value};
 use crate::catalogue::Function;
+use crate::os::cache::CacheLines;
 use crate::plan::{BufferId, Call, Instance, Step, Work};
 use crate::spec::words::MemoryKind;
 
@@ -71,6 +72,27 @@ impl LoweredInstance {
             .checked_sub(1)
             .map_or(0, |previous| self.ends[previous]);
         self.actions[start..self.ends[step.index]].into()
+    }
+
+    /// Lists the memory that running it reads most.
+    pub fn list_memory(&self, lines: &mut CacheLines) {
+        lines.add(self);
+        lines.add(&*self.functions);
+        lines.add(&*self.ends);
+        for action in &self.actions {
+            lines.add(action);
+            let Some(call) = action.step_call() else {
+                continue;
+            };
+            lines.add(&*call.arguments);
+            for argument in &call.arguments {
+                argument.walk(&mut |value| {
+                    if let Value::Struct(fields) = value {
+                        lines.add(&**fields);
+                    }
+                });
+            }
+        }
     }
 
     pub fn calls_any(&self, functions: &[Function]) -> bool {

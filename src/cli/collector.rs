@@ -105,8 +105,8 @@ impl Collector<'_> {
 /// What a reader would miss who looks only at the failures.
 fn warnings(records: &[Record], wrappers: &[WrapperExit]) -> Vec<String> {
     const MOST_WRAPPER_OUTPUTS: usize = 5;
-    let caveats = BTreeSet::from_iter(records.iter().filter_map(|r| r.caveat.as_ref()));
-    let mut warnings: Vec<String> = caveats.into_iter().cloned().collect();
+    let caveats = BTreeSet::from_iter(records.iter().filter_map(|r| r.caveat.as_deref()));
+    let mut warnings: Vec<String> = caveats.into_iter().map(String::from).collect();
     let mut noisy = records.iter().filter(|record| !record.output.is_empty());
     if let Some(Record { id, output, .. }) = noisy.next() {
         let count = counted(1 + noisy.count(), "instance");

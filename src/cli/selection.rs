@@ -113,7 +113,7 @@ impl Selection {
         };
         let files = || points.chunk_by(|one, next| one.spec == next.spec);
         let is_used = |folder: &Path| {
-            files().any(|file| is_inside(Path::new(&suite.source(file[0]).path), folder))
+            files().any(|file| is_inside(Path::new(&*suite.source(file[0]).path), folder))
         };
         match paths.iter().find(|path| !is_used(path)) {
             Some(dropped) if !points.is_empty() => Err(Error::usage(format!(
@@ -152,7 +152,7 @@ impl Selection {
             let files = failures
                 .into_iter()
                 .flatten()
-                .map(|r| PathBuf::from(&r.file));
+                .map(|r| PathBuf::from(&*r.file));
             paths.extend(
                 BTreeSet::from_iter(files)
                     .into_iter()
@@ -187,7 +187,7 @@ impl Selected {
         move |record| {
             let stem = Id::of(record).stem;
             let is_inside = |file: PathBuf| paths.iter().any(|path| file.starts_with(path));
-            (stems.contains(stem) || std::path::absolute(&record.file).is_ok_and(is_inside))
+            (stems.contains(stem) || std::path::absolute(&*record.file).is_ok_and(is_inside))
                 && suite.broken.iter().all(|file| file.source.stem != stem)
                 && ids.as_ref().is_some_and(|ids| !ids.contains(&record.id))
         }
@@ -249,7 +249,7 @@ fn is_inside(path: &Path, folder: &Path) -> bool {
 fn regex_for_folder(suite: &Suite, folder: &Path) -> Option<String> {
     let inside = suite
         .sources()
-        .filter(|source| is_inside(Path::new(&source.path), folder));
+        .filter(|source| is_inside(Path::new(&*source.path), folder));
     let stems: Vec<_> = inside.map(|source| regex::escape(&source.stem)).collect();
     (!stems.is_empty()).then(|| format!("^({})::", stems.join("|")))
 }

@@ -137,6 +137,8 @@ impl Session {
         }
         let baseline_file = self.failures.baseline.as_deref();
         let exit = publish(terminal, &results, self.out.as_deref(), baseline_file);
+        // The process is about to end, which frees the records much faster.
+        std::mem::forget(results);
         judged?;
         if inputs.selected.points.is_empty() && suite.broken.is_empty() {
             return exit.map(|_| nothing_selected());

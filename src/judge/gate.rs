@@ -12,6 +12,7 @@ use crate::calls::{self, LoweredInstance};
 use crate::catalogue::Function;
 use crate::exec::{self, Device, Hazard, Outcome, Until};
 use crate::model::Model;
+use crate::os::cache::CacheLines;
 use crate::plan::{Control, Instance, Plan, Point, Variant, Xfail};
 use crate::spec::words::{Backend, VerdictKind};
 
@@ -165,6 +166,17 @@ impl Gated {
         }
     }
 
+    /// Lists the memory that a run of the case's own steps reads most.
+    pub fn list_memory(&self, lines: &mut CacheLines) {
+        if let Ok(GatedCase { whole, .. }) = &self.case
+            && let Some(lowered) = &whole.calls
+        {
+            lines.add(&*whole.instance.buffers);
+            lines.add(&*whole.instance.steps);
+            lowered.list_memory(lines);
+        }
+    }
+
     /// Roughly how many steps it holds, as a measure of its memory.
     pub fn size(&self) -> usize {
         self.case.as_ref().map_or(1, |case| {
@@ -177,6 +189,8 @@ impl Judge<'_> {
     /// `model` must be the model with this judge's facts. On the model backend these are the runs
     /// that count, so there they have a time limit and `watcher` is told of them.
     pub fn gate(&self, point: Point, model: &mut dyn Device, watcher: &dyn RunWatcher) -> Gated {
+        // Decoding the file, if it is the first use of it, is no part of this instance's time.
+        self.suite.case(point);
         let started = Instant::now();
         let case = match self.suite.plan(point, &self.options.facts) {
             Ok(plan) => Ok(self.gate_plan(point, plan, model, watcher)),

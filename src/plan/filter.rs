@@ -123,7 +123,7 @@ impl Suite {
             (wanted.is_empty() || wanted.matches(&id)) && !skipped.matches(&id)
         };
         let mut points = vec![];
-        for (spec, cases) in (0..).zip(self.specs.iter().map(|spec| &spec.cases)) {
+        for (spec, cases) in (0..).zip(self.specs().map(|spec| &spec.cases)) {
             for (index, case) in (0..).zip(cases).filter(|(_, case)| has_tag(case)) {
                 let combinations = case
                     .grid
@@ -150,7 +150,7 @@ impl Suite {
 
     /// The tags and axis values that the filter asks for and no case has.
     pub fn unknown_to(&self, filter: &Filter) -> Vec<String> {
-        let cases = || self.specs.iter().flat_map(|spec| &spec.cases);
+        let cases = || self.specs().flat_map(|spec| &spec.cases);
         let tags = filter.tags.iter().filter_map(|wanted| {
             let known: BTreeSet<&str> = cases()
                 .flat_map(|case| &case.tags)
@@ -185,7 +185,7 @@ impl Suite {
     }
 
     fn check_axis(&self, name: &str) -> Result<(), UsageError> {
-        let cases = self.specs.iter().flat_map(|spec| &spec.cases);
+        let cases = self.specs().flat_map(|spec| &spec.cases);
         let known: BTreeSet<&str> = cases
             .flat_map(|case| &case.grid.axes)
             .map(|axis| &*axis.name)

@@ -43,6 +43,6 @@ pub use lower::{NotPlanned, Variant};
 pub use origin::Origin;
 pub use raw::{RawArgument, RawCall, SavedPlace, SavedType, SavedValue, ValueTest};
 pub use schema::schema;
-pub use suite::{BrokenFile, Point, Suite, UsageError};
+pub use suite::{BrokenFile, Point, SpecFile, Suite, UsageError};
 pub use topology::{Context, ContextKind, Export, Shared, Topology};
 pub use work::{Argument, BoxCopy, Conditional, Launch, Memset, Node, Route, Surface, Work};

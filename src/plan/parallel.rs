@@ -1,4 +1,4 @@
-//! Threads for decoding and planning, both of which recurse.
+//! Threads for work that splits. Their stacks are deep, since decoding and planning recurse.
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};

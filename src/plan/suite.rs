@@ -1,9 +1,9 @@
 //! Spec files, and the instances that they expand to.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,9 +18,28 @@ const MOST_THREADS: usize = 4;
 
 /// The spec files of a run.
 pub struct Suite {
-    pub(super) specs: Vec<Spec>,
+    files: Vec<SpecFile>,
+    /// One for each file.
+    specs: Vec<OnceLock<Spec>>,
     /// The files and cases that cannot run. A file may have other cases that do.
     pub broken: Vec<BrokenFile>,
+}
+
+/// A file that has a case to run, as another process needs it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SpecFile {
+    source: Arc<Source>,
+    /// The places of the cases that do not run, because an earlier file has their JUnit name.
+    clashing: BTreeSet<usize>,
+}
+
+impl SpecFile {
+    fn without_clashing(&self, mut spec: Spec) -> Spec {
+        let mut places = 0..;
+        spec.cases
+            .retain(|_| places.next().is_some_and(|at| !self.clashing.contains(&at)));
+        spec
+    }
 }
 
 /// The mistakes of one case, or those of a file that belong to no named case.
@@ -55,12 +74,30 @@ impl BrokenFile {
     }
 }
 
-/// One instance of a suite. It means the same in every suite made from the same [`Suite::sources`].
+/// One instance of a suite. It means the same in every suite made from the same [`Suite::files`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// A worker is sent one for each instance, and reads them faster without their names.
+#[serde(from = "[u32; 3]", into = "[u32; 3]")]
 pub struct Point {
     pub spec: u32,
     pub case: u32,
     pub combination: u32,
+}
+
+impl From<[u32; 3]> for Point {
+    fn from([spec, case, combination]: [u32; 3]) -> Self {
+        Self {
+            spec,
+            case,
+            combination,
+        }
+    }
+}
+
+impl From<Point> for [u32; 3] {
+    fn from(point: Point) -> Self {
+        [point.spec, point.case, point.combination]
+    }
 }
 
 /// A path or a filter that makes no sense.
@@ -90,16 +127,23 @@ impl Suite {
     }
 
     pub fn from_sources(sources: impl IntoIterator<Item = Arc<Source>>) -> Self {
-        let mut suite = Self {
-            specs: vec![],
-            broken: vec![],
-        };
+        let mut suite = Self::from_files(vec![]);
         let mut owners = Owners::default();
         let sources: Vec<_> = sources.into_iter().collect();
         for parsed in parallel::map(&sources, MOST_THREADS, || decode) {
             suite.add(parsed, &mut owners);
         }
         suite
+    }
+
+    /// Another suite's [`Self::files`]. A worker may run few of them, so each is decoded only when
+    /// it is first needed, which takes a [`parallel::deep_stack`].
+    pub fn from_files(files: Vec<SpecFile>) -> Self {
+        Self {
+            specs: files.iter().map(|_| OnceLock::new()).collect(),
+            files,
+            broken: vec![],
+        }
     }
 
     fn add(&mut self, parsed: Parsed, owners: &mut Owners) {
@@ -114,17 +158,18 @@ impl Suite {
             spec.cases.clear();
         }
         let source = &spec.source;
-        spec.cases.retain(|case| {
+        let mut clashing = BTreeSet::new();
+        for (place, case) in spec.cases.iter().enumerate() {
             let Some(owner) = owners.claim(source, &case.name) else {
-                return true;
+                continue;
             };
             let message = format!(
                 "`{}` gets the same id or JUnit name as in `{owner}`",
                 case.name
             );
             mistakes.push(Diagnostic::new(case.span, message).help("rename the file or the case"));
-            false
-        });
+            clashing.insert(place);
+        }
         let mut broken = vec![];
         for case in broken_cases {
             if is_usable && case.name.is_some() {
@@ -138,19 +183,36 @@ impl Suite {
         }
         broken.sort_by_key(|part| part.diagnostics[0].span);
         self.broken.extend(broken);
-        if !spec.cases.is_empty() {
-            self.specs.push(spec);
+        if clashing.len() < spec.cases.len() {
+            let source = source.clone();
+            let file = SpecFile { source, clashing };
+            self.specs.push(file.without_clashing(spec).into());
+            self.files.push(file);
         }
+    }
+
+    pub fn files(&self) -> &[SpecFile] {
+        &self.files
+    }
+
+    pub(super) fn specs(&self) -> impl Iterator<Item = &Spec> {
+        (0..self.files.len() as u32).map(|index| self.spec(index))
+    }
+
+    fn spec(&self, index: u32) -> &Spec {
+        let file = &self.files[index as usize];
+        let decode = || file.without_clashing(spec::parse(file.source.clone()).spec);
+        self.specs[index as usize].get_or_init(decode)
     }
 
     /// The files that have a case to run.
     pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
-        self.specs.iter().map(|spec| &spec.source)
+        self.files.iter().map(|file| &file.source)
     }
 
     pub fn id(&self, point: Point) -> String {
         let case = self.case(point);
-        let mut id = String::with_capacity(128);
+        let mut id = String::with_capacity(256);
         id.extend([&*self.source(point).stem, "::", &case.name]);
         for (index, axis) in case.grid.axes.iter().enumerate() {
             let separator = if index == 0 { "[" } else { "," };
@@ -161,15 +223,17 @@ impl Suite {
                 &case.grid.value(point.combination, index).spelling,
             ]);
         }
-        id + "]"
+        id.push(']');
+        // A run keeps every id, and a copy has no room to spare.
+        id.as_str().into()
     }
 
     pub fn source(&self, point: Point) -> &Arc<Source> {
-        &self.specs[point.spec as usize].source
+        &self.files[point.spec as usize].source
     }
 
     pub fn case(&self, point: Point) -> &Case {
-        &self.specs[point.spec as usize].cases[point.case as usize]
+        &self.spec(point.spec).cases[point.case as usize]
     }
 
     pub fn has_page_size_axis(&self, point: Point) -> bool {
@@ -178,7 +242,7 @@ impl Suite {
 
     pub fn plan(&self, point: Point, facts: &Facts) -> Result<Plan, NotPlanned> {
         let mut scope = Scope::new(self.case(point), point.combination, facts, None)?;
-        let instance = lower::lower(&self.specs[point.spec as usize], &mut scope, Variant::Whole)?;
+        let instance = lower::lower(self.spec(point.spec), &mut scope, Variant::Whole)?;
         Ok(Plan::new(instance, &scope)?)
     }
 
@@ -193,7 +257,7 @@ impl Suite {
             Variant::Whole | Variant::Without(_) => None,
         };
         let mut scope = Scope::new(self.case(point), point.combination, facts, control)?;
-        lower::lower(&self.specs[point.spec as usize], &mut scope, variant)
+        lower::lower(self.spec(point.spec), &mut scope, variant)
     }
 }
 

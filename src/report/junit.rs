@@ -11,13 +11,17 @@ use quick_xml::{Reader, Writer};
 use super::overview::{Counts, Overview};
 use super::platform;
 use super::record::{caveats, describe_control, explanation, failure_rate, rule};
+use crate::plan::parallel;
 use crate::results::text::{one_line, printable};
 use crate::results::{Id, Record, Results, Status};
 use crate::spec::units::{format_size, format_version};
 use crate::spec::words::Keyword;
 
-/// How many test cases are in memory at once.
+/// How many test cases the crate is given at once.
 const BATCH: usize = 256;
+/// How many batches are in memory at once, and on how many threads they are written.
+const BATCHES_AT_ONCE: usize = 16;
+const MOST_THREADS: usize = 4;
 
 /// `records` are the run's records in report order.
 pub fn write(
@@ -32,8 +36,16 @@ pub fn write(
     let xml = &mut Writer::new(sink);
     write_line(xml, Event::Decl(BytesDecl::new("1.0", Some("utf-8"), None)))?;
     write_line(xml, Event::Start(root))?;
-    for file in records.chunk_by(|(a, _), (b, _)| a.stem == b.stem) {
-        write_suite(xml, results, &properties, file)?;
+    let files = records.chunk_by(|(a, _), (b, _)| a.stem == b.stem);
+    let batches = Vec::from_iter(files.flat_map(|file| {
+        let starts = (0..file.len()).step_by(BATCH);
+        starts.map(move |start| (file, start))
+    }));
+    for some in batches.chunks(BATCHES_AT_ONCE) {
+        let write = |&(file, start): &_| batch_as_xml(results, &properties, file, start);
+        for text in parallel::map(some, MOST_THREADS, || write) {
+            xml.get_mut().write_all(&text?)?;
+        }
     }
     write_line(xml, Event::End(BytesEnd::new("testsuites")))
 }
@@ -44,44 +56,47 @@ fn write_line(xml: &mut Writer<impl Write>, event: Event) -> io::Result<()> {
     xml.get_mut().write_all(b"\n")
 }
 
-/// Writes one spec file's records, of which there is at least one.
-fn write_suite(
-    xml: &mut Writer<impl Write>,
+/// The batch of one spec file's records that begins at `start`. The first batch opens the file's
+/// suite, and the last closes it.
+fn batch_as_xml(
     results: &Results,
     properties: &[u8],
     file: &[(Id, &Record)],
-) -> io::Result<()> {
+    start: usize,
+) -> io::Result<Vec<u8>> {
+    let batch = &file[start..file.len().min(start + BATCH)];
     let dotted_path = one_line(file[0].0.stem).replace('/', ".");
     let name = format!("{}.{dotted_path}", results.platform.backend);
     let started = i64::try_from(results.started)
         .ok()
         .and_then(|at| OffsetDateTime::from_unix_timestamp(at).ok());
-    for (index, batch) in file.chunks(BATCH).enumerate() {
-        let mut suite = TestSuite::new(&name);
-        suite.set_timestamp(started.unwrap_or(OffsetDateTime::UNIX_EPOCH));
-        for &(id, record) in batch {
-            suite.add_testcase(test_case(results, &name, id, record));
-        }
-        let mut report = Report::new();
-        report.add_testsuite(suite);
-        let mut draft = vec![];
-        report.write_xml(&mut draft).map_err(io::Error::other)?;
+    let mut suite = TestSuite::new(&name);
+    suite.set_timestamp(started.unwrap_or(OffsetDateTime::UNIX_EPOCH));
+    let cases = batch.iter();
+    suite.add_testcases(cases.map(|&(id, record)| test_case(results, &name, id, record)));
+    let mut report = Report::new();
+    report.add_testsuite(suite);
+    let mut draft = vec![];
+    report.write_xml(&mut draft).map_err(io::Error::other)?;
 
-        let mut reader = Reader::from_reader(&draft[..]);
-        let written = read_to_suite(&mut reader)?;
-        if index == 0 {
-            let counts = Counts::of(results, file.iter().map(|&(_, record)| record));
-            let seconds = file.iter().map(|(_, record)| record.seconds).sum();
-            let timestamp = written.try_get_attribute("timestamp");
-            let mut tag = counted_tag("testsuite", &name, counts, seconds);
-            tag.push_attribute(("skipped", counts.skipped.to_string().as_str()));
-            tag.extend_attributes(timestamp.map_err(io::Error::other)?);
-            write_line(xml, Event::Start(tag))?;
-            xml.get_mut().write_all(properties)?;
-        }
-        copy_test_cases(&mut reader, xml, batch)?;
+    let mut xml = Writer::new(Vec::with_capacity(draft.len() + draft.len() / 4));
+    let mut reader = Reader::from_reader(&draft[..]);
+    let written = read_to_suite(&mut reader)?;
+    if start == 0 {
+        let counts = Counts::of(results, file.iter().map(|&(_, record)| record));
+        let seconds = file.iter().map(|(_, record)| record.seconds).sum();
+        let timestamp = written.try_get_attribute("timestamp");
+        let mut tag = counted_tag("testsuite", &name, counts, seconds);
+        tag.push_attribute(("skipped", counts.skipped.to_string().as_str()));
+        tag.extend_attributes(timestamp.map_err(io::Error::other)?);
+        write_line(&mut xml, Event::Start(tag))?;
+        xml.get_mut().write_all(properties)?;
     }
-    write_line(xml, Event::End(BytesEnd::new("testsuite")))
+    copy_test_cases(&mut reader, &mut xml, batch)?;
+    if start + batch.len() == file.len() {
+        write_line(&mut xml, Event::End(BytesEnd::new("testsuite")))?;
+    }
+    Ok(xml.into_inner())
 }
 
 /// Skips the start of what the crate wrote, and returns its `testsuite` tag.

@@ -43,7 +43,7 @@ pub fn export_command(record: &Record) -> Option<String> {
     if !(has_run && has_failed && Id::of(record).is_instance()) {
         return None;
     }
-    let operands = [record.file.as_str(), &record.id];
+    let operands = [&*record.file, &record.id];
     let looks_like_option = operands.iter().any(|operand| operand.starts_with('-'));
     let words = ["cuspec", "export"].into_iter();
     let words = words.chain(looks_like_option.then_some("--"));
@@ -60,7 +60,7 @@ pub fn explanation(record: &Record, case: Option<&CaseInfo>, notes: &[String]) -
         _ => "  ",
     };
     let mut add = |label: &str, line: &str| text += &format!("\n{indent}= {label}: {line}");
-    if let Some(function) = &record.function
+    if let Some(function) = record.function.as_deref()
         && !record.message.contains(function)
     {
         add("function", function);
@@ -123,7 +123,7 @@ pub fn describe_control(control: &ControlResult) -> String {
 
 /// What a reader must know to read the verdict correctly, a line each.
 pub fn caveats(record: &Record, status: Status) -> Vec<String> {
-    let mut lines = Vec::from_iter(record.caveat.clone());
+    let mut lines = Vec::from_iter(record.caveat.as_deref().map(String::from));
     if record.emulated {
         lines.push("the page size is emulated".into());
     }

@@ -81,7 +81,7 @@ impl Record {
     fn passed(line: u32, verdict: Verdict) -> Self {
         Self {
             id: String::new(),
-            file: String::new(),
+            file: Default::default(),
             line,
             verdict: VerdictKind::Passed,
             message: String::new(),
@@ -93,7 +93,7 @@ impl Record {
             step: None,
             steps: 0,
             output: String::new(),
-            caveat: verdict.caveat,
+            caveat: verdict.caveat.map(Into::into),
             emulated: verdict.emulated,
             known: false,
             controls: verdict.controls,
@@ -128,18 +128,18 @@ impl Record {
         let rendered: Vec<_> = finding.diagnostics.iter().map(render).collect();
         Self {
             detail: rendered.join("\n\n"),
-            function: finding.function,
+            function: finding.function.map(Into::into),
             harness: finding.in_harness,
             error: finding.error.map(error_name),
-            step: finding.place,
+            step: finding.place.map(Into::into),
             ..record
         }
     }
 }
 
-fn error_name(error: ErrorCode) -> String {
+fn error_name(error: ErrorCode) -> Box<str> {
     match error {
         ErrorCode::NONE => "success".into(),
-        error => error.to_string(),
+        error => error.to_string().into(),
     }
 }

@@ -1,7 +1,8 @@
 //! Which CUDA functions a run's instances call, and how each function fared.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
@@ -49,10 +50,10 @@ impl FunctionTally {
             }
         }
         for record in &results.records {
-            let Some(name) = &record.function else {
+            let Some(name) = record.function.as_deref() else {
                 continue;
             };
-            let counts = results.functions.entry(name.clone()).or_default();
+            let counts = results.functions.entry(name.into()).or_default();
             match results.settings.status(record.verdict) {
                 Status::Failure | Status::Error => counts.failed += 1,
                 Status::Skipped => counts.skipped += 1,

@@ -111,7 +111,8 @@ impl KnownFailure {
                 .pattern
                 .as_ref()
                 .is_none_or(|p| p.is_match(&failure.id)))
-            && (written.function.is_none() || written.function == failure.function)
+            && (written.function.is_none()
+                || written.function.as_deref() == failure.function.as_deref())
             && written.r#type.is_none_or(|kind| kind == failure.verdict)
     }
 

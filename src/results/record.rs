@@ -1,6 +1,7 @@
 //! The result of one instance.
 
 use std::ops::Not;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,10 +9,12 @@ use crate::judge::{ControlResult, Repeats, TimelineStep};
 use crate::spec::words::VerdictKind;
 
 /// One JUnit test case. It is an instance, or else the mistakes of a file or a case.
+///
+/// A run keeps up to a million, so the text that few of them have is in the smallest type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub id: String,
-    pub file: String,
+    pub file: Arc<str>,
     /// The line of the step that failed, or else of the case.
     pub line: u32,
     pub verdict: VerdictKind,
@@ -26,17 +29,17 @@ pub struct Record {
     /// The CUDA function that failed, crashed, hung or is absent. For wrong bytes, it is the one
     /// that should last have written them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
+    pub function: Option<Box<str>>,
     /// The failure is in cuspec's own work around the steps, so no step is to blame.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub harness: bool,
     /// The name of what the call returned, such as `invalid_value` or `success`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
+    pub error: Option<Box<str>>,
     /// The step that failed, in a form that most edits to the file keep: `copy #2` is the second
     /// `copy`. A step with an `id` goes by that, and a control by its name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub step: Option<String>,
+    pub step: Option<Box<str>>,
     /// How many steps a failing instance has. It is 0 for any other.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub steps: u32,
@@ -45,7 +48,7 @@ pub struct Record {
     pub output: String,
     /// Something that weakens the verdict without changing it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub caveat: Option<String>,
+    pub caveat: Option<Box<str>>,
     /// Its `page_size` was emulated on a GPU.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub emulated: bool,

@@ -109,10 +109,10 @@ impl Diagnostic {
         let mut group =
             Group::with_title(Level::ERROR.with_name(kind).primary_title(&self.message));
         if is_short {
-            group = group.element(snippet(source, all_lines, &places).path(&source.path));
+            group = group.element(snippet(source, all_lines, &places).path(&*source.path));
         } else {
             for &place @ (_, span, _) in &places {
-                let origin = Origin::path(&source.path)
+                let origin = Origin::path(&*source.path)
                     .line(source.line(span) as usize)
                     .char_column(source.column(span) as usize);
                 group = group.element(origin).element(snippet(

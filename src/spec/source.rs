@@ -1,6 +1,7 @@
 //! A spec file's text, and places in it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +31,7 @@ impl Span {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
     /// The path as the user would type it.
-    pub path: String,
+    pub path: Arc<str>,
     /// What ids start with, such as `specs/events/wait`.
     pub stem: String,
     pub text: String,
@@ -47,7 +48,11 @@ fn count_characters(bytes: &[u8]) -> u32 {
 }
 
 impl Source {
-    pub fn new(path: impl Into<String>, stem: impl Into<String>, text: impl Into<String>) -> Self {
+    pub fn new(
+        path: impl Into<Arc<str>>,
+        stem: impl Into<String>,
+        text: impl Into<String>,
+    ) -> Self {
         let text: String = text.into();
         let line_starts = std::iter::once(0)
             .chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1))

@@ -104,5 +104,5 @@ impl<'a> Launcher<'a> {
 }
 
 pub fn send_suite(worker: &mut Worker, suite: &Suite) -> Result<(), StartError> {
-    worker.send(&Request::Suite(suite.sources().cloned().collect()))
+    worker.send(&Request::Suite(suite.files().to_vec()))
 }

@@ -104,6 +104,6 @@ impl Server {
     }
 
     fn reply(&self, reply: PartReply) -> io::Result<()> {
-        self.send_now(&Message::Part(reply))
+        self.send_now(Message::Part(reply))
     }
 }

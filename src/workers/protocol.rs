@@ -2,7 +2,6 @@
 //! [`WorkerSetup`].
 
 use std::io::{self, BufRead, Write};
-use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -12,9 +11,9 @@ use super::ticket::Ticket;
 use crate::exec::{Refusal, Reply};
 use crate::judge::JudgeOptions;
 use crate::judge::hardware::{Trial, TrialResult};
-use crate::plan::{Point, ProcessId};
+use crate::plan::{Point, ProcessId, SpecFile};
 use crate::results::{FunctionSet, Record};
-use crate::spec::{ErrorCode, Source};
+use crate::spec::ErrorCode;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WorkerSetup {
@@ -34,7 +33,7 @@ pub type Environment = Vec<(String, String)>;
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// The spec files. This comes first.
-    Suite(Vec<Arc<Source>>),
+    Suite(Vec<SpecFile>),
     /// This comes second.
     Options(Box<JudgeOptions>),
     /// Judge these instances. `ahead` lets another thread plan and gate while the device runs.

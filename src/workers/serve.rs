@@ -16,6 +16,7 @@ use crate::judge::finding::Finding;
 use crate::judge::hardware::{Declined, Hardware, LocalDevice, Trial, TrialResult};
 use crate::judge::{Gated, Judge, PageSizes, SafeInstance, Unwatched, Verdict};
 use crate::model::Model;
+use crate::os::cache::CacheLines;
 use crate::os::process::{Parent, limit_address_space, sleep_unless_orphaned};
 use crate::plan::{Facts, Suite, parallel};
 use crate::results::{Backend, FunctionSet, Record, Status};
@@ -23,7 +24,7 @@ use crate::results::{Backend, FunctionSet, Record, Status};
 /// Gated instances are handed over in batches of about this many steps, since each handover may
 /// wake a thread.
 const STEPS_IN_BATCH: usize = 256;
-const BATCHES_AHEAD: usize = 16;
+const BATCHES_AHEAD: usize = 64;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A job, with all that can be done for it without the device.
@@ -46,10 +47,21 @@ impl GatedJob {
 /// From the thread that reads requests to the one that drives the device.
 enum DeviceTask {
     GateAndJudge(Vec<Job>),
-    Judge(Vec<GatedJob>),
+    Judge(Vec<GatedJob>, CacheLines),
     Run(Trial),
     Part(PartRequest),
     Flush,
+}
+
+impl DeviceTask {
+    fn judge(batch: Vec<GatedJob>) -> Self {
+        let mut lines = CacheLines::default();
+        for ready in &batch {
+            lines.add(ready);
+            ready.gated.list_memory(&mut lines);
+        }
+        Self::Judge(batch, lines)
+    }
 }
 
 /// Serves the parent until it closes the pipe. `arguments` are those after `WORKER_ARGUMENT`.
@@ -96,23 +108,23 @@ pub(super) fn serve_with<D: Device + 'static>(
     setup.address_space.map(limit_address_space).transpose()?;
     if setup.diagnose {
         let (text, is_usable) = cuda::diagnose(&setup.backend.cuda);
-        return server.send_now(&Message::Diagnosis(text, is_usable));
+        return server.send_now(Message::Diagnosis(text, is_usable));
     }
 
     let (found, installation) = match setup.backend.find() {
         Ok(found) => found,
-        Err(error) => return server.send_now(&Message::NotStarted(error)),
+        Err(error) => return server.send_now(Message::NotStarted(error)),
     };
-    server.send_now(&Message::Found(Box::new(found.clone())))?;
+    server.send_now(Message::Found(Box::new(found.clone())))?;
     let native_page_size = installation.is_some().then_some(found.facts.page_size);
     let device: &mut dyn Device = match installation.map(Installation::open) {
         None => server.traced(Box::leak(Box::new(without_gpu(&found.facts)))),
         Some(Ok(gpu)) => Box::leak(Box::new(gpu)),
-        Some(Err(error)) => return server.send_now(&Message::NotStarted(error.into())),
+        Some(Err(error)) => return server.send_now(Message::NotStarted(error.into())),
     };
     // What was printed while starting belongs to no instance.
     server.take_output();
-    server.send_now(&Message::Ready)?;
+    server.send_now(Message::Ready)?;
     let mut children = native_page_size.map(|_| Children::new(server, &setup.backend));
     let mut local = LocalDevice {
         device,
@@ -131,10 +143,10 @@ pub(super) fn serve_with<D: Device + 'static>(
 impl Server {
     /// Reads requests until the pipe closes, and turns them into tasks.
     fn read(&self, mut requests: impl BufRead, queue: &SyncSender<DeviceTask>) -> io::Result<()> {
-        let Some(Request::Suite(sources)) = decode(&mut requests)? else {
+        let Some(Request::Suite(files)) = decode(&mut requests)? else {
             return Ok(());
         };
-        let suite = Suite::from_sources(sources);
+        let suite = Suite::from_files(files);
         let Some(Request::Options(options)) = decode(&mut requests)? else {
             return Ok(());
         };
@@ -177,12 +189,12 @@ impl Server {
             steps += gated.size();
             batch.push(GatedJob::new(job, gated));
             if steps >= STEPS_IN_BATCH {
-                push(DeviceTask::Judge(std::mem::take(&mut batch)))?;
+                push(DeviceTask::judge(std::mem::take(&mut batch)))?;
                 steps = 0;
             }
         }
         self.progress.set_job_ahead(None);
-        push(DeviceTask::Judge(batch))
+        push(DeviceTask::judge(batch))
     }
 
     /// Does the tasks. It returns true when they have run out, and false if the device broke first.
@@ -212,7 +224,8 @@ impl Server {
                         }
                     }
                 }
-                DeviceTask::Judge(mut batch) => {
+                DeviceTask::Judge(mut batch, lines) => {
+                    self.prepare_for(lines);
                     for gated in &mut batch {
                         self.turn_to(gated.job);
                         if !self.answer(gated, None, local)? {
@@ -225,11 +238,11 @@ impl Server {
                 DeviceTask::Run(trial) => {
                     self.turn_to((0, trial.point));
                     let result = Box::new(run_trial(judge, &trial, local));
-                    self.send(&Message::Ran {
+                    self.send(Message::Ran {
                         result,
                         output: self.take_output(),
                         is_broken: local.is_broken,
-                    })?;
+                    });
                 }
                 DeviceTask::Part(PartRequest::Begin(trial, process)) => {
                     self.turn_to((0, trial.point));
@@ -275,13 +288,13 @@ impl Server {
         match verdict {
             Ok(verdict) if verdict.is_plain_pass() && output.is_empty() => {
                 let time = verdict.time.as_micros() as u64;
-                self.send(&Message::Passed(place, time, functions))?;
+                self.send(Message::Passed(place, time, functions));
             }
             Ok(verdict) => {
                 let fails = Status::of(verdict.kind()).fails();
                 let record = Record::new(judge.suite, point, verdict);
                 let record = record.with_output(&output, self.is_wrapped);
-                self.send(&Message::Judged(place, Box::new(record), functions))?;
+                self.send(Message::Judged(place, Box::new(record), functions));
                 // What a crash finds in the outbox is run again, and a failure might not recur.
                 if fails {
                     self.flush()?;
@@ -292,11 +305,11 @@ impl Server {
                     .instance()
                     .filter(|instance| !judge.isolates(instance));
                 let environment = shares.map(|instance| instance.env.clone());
-                self.send(&Message::Declined(place, environment))?;
+                self.send(Message::Declined(place, environment));
             }
         }
         if on_gpu && local.is_broken {
-            self.send_now(&Message::Broken)?;
+            self.send_now(Message::Broken)?;
             return Ok(false);
         }
         Ok(true)

@@ -13,13 +13,21 @@ use super::protocol::{Job, Message, encode};
 use crate::calls::Culprit;
 use crate::exec::{Device, Observer, Traced};
 use crate::judge::{Judge, JudgeOptions, RunWatcher};
+use crate::os::cache::CacheLines;
 use crate::os::descriptors::DescriptorChannel;
 use crate::os::output::OutputFile;
 use crate::os::shared::SharedWords;
 use crate::plan::{Point, Suite, Variant};
 
+/// Somewhat more than a step takes, and few enough that the processor need not wait for room.
+const LINES_PER_STEP: usize = 16;
+
 pub struct Server {
-    outbox: Mutex<BufWriter<File>>,
+    /// Whoever flushes these encodes them, which is seldom the device's thread.
+    outbox: Mutex<Vec<Message>>,
+    pipe: Mutex<BufWriter<File>>,
+    /// The memory of the instances that are about to run. A little is fetched before each step.
+    upcoming: Mutex<CacheLines>,
     output: OutputFile,
     pub descriptors: DescriptorChannel,
     pub progress: Progress,
@@ -41,7 +49,9 @@ impl Server {
         backend: &BackendRequest,
     ) -> Self {
         Self {
-            outbox: Mutex::new(BufWriter::with_capacity(1 << 15, messages)),
+            outbox: Mutex::default(),
+            pipe: Mutex::new(BufWriter::with_capacity(1 << 15, messages)),
+            upcoming: Mutex::default(),
             output,
             descriptors,
             progress: Progress(shared),
@@ -64,6 +74,13 @@ impl Server {
         if let Some(traced) = &self.traced {
             *lock(traced) = Some(point);
         }
+    }
+
+    /// Takes the memory of the instances that run next. Another core planned them, and waiting for
+    /// each cache line would take as long as several CUDA calls.
+    pub fn prepare_for(&self, mut lines: CacheLines) {
+        lines.fetch(4 * LINES_PER_STEP);
+        *lock(&self.upcoming) = lines;
     }
 
     /// It is `None` while CUDA starts, which takes hundreds of calls that no spec is about.
@@ -109,16 +126,23 @@ impl Server {
     }
 
     /// Puts a message in the outbox.
-    pub fn send(&self, message: &Message) -> io::Result<()> {
-        encode(message, &mut *lock(&self.outbox))
+    pub fn send(&self, message: Message) {
+        lock(&self.outbox).push(message);
     }
 
-    pub fn send_now(&self, message: &Message) -> io::Result<()> {
-        self.send(message).and_then(|()| self.flush())
+    pub fn send_now(&self, message: Message) -> io::Result<()> {
+        self.send(message);
+        self.flush()
     }
 
     pub fn flush(&self) -> io::Result<()> {
-        lock(&self.outbox).flush()
+        // The pipe is locked first, so that two threads' messages keep their order.
+        let mut pipe = lock(&self.pipe);
+        let messages = std::mem::take(&mut *lock(&self.outbox));
+        for message in &messages {
+            encode(message, &mut *pipe)?;
+        }
+        pipe.flush()
     }
 }
 
@@ -133,7 +157,7 @@ impl Observer for Server {
 
     fn trace(&self, line: &str) {
         // The call that follows may never return, so the line must not wait in the outbox.
-        _ = self.send_now(&Message::Trace(line.into()));
+        _ = self.send_now(Message::Trace(line.into()));
     }
 }
 
@@ -159,6 +183,7 @@ impl RunWatcher for Server {
 
     fn at_step(&self, index: usize) {
         self.progress.at_step(index);
+        lock(&self.upcoming).fetch(LINES_PER_STEP);
     }
 
     fn finished(&self) {

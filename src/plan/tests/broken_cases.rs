@@ -8,7 +8,7 @@ const GOOD: &str = "{name: good, steps: [sync: device]}";
 /// The ids of what is broken, and the names of the cases that run.
 fn outcome(text: &str) -> (Vec<String>, Vec<String>) {
     let suite = suite_of(text);
-    let cases = suite.specs.iter().flat_map(|spec| &spec.cases);
+    let cases = suite.specs().flat_map(|spec| &spec.cases);
     (
         suite.broken.iter().map(BrokenFile::id).collect(),
         cases.map(|case| case.name.to_string()).collect(),

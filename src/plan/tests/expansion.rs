@@ -107,3 +107,17 @@ fn files_with_one_junit_name_clash() {
     let broken: Vec<&str> = suite.broken.iter().map(|file| &*file.source.stem).collect();
     assert_eq!((broken, suite.sources().count()), (vec!["x.y"], 2));
 }
+
+#[test]
+fn a_point_means_the_same_in_a_suite_that_is_made_from_the_files_of_another() {
+    let first = "cases: [{name: a, steps: [sync: device]}]";
+    let files = [("x/y", first), ("x.y", TWO_CASES), ("x/z", TWO_CASES)];
+    let suite = Suite::from_sources(
+        files.map(|(stem, text)| Arc::new(Source::new(format!("{stem}.yaml"), stem, text))),
+    );
+    let points = suite.select(&Filter::default()).unwrap();
+    let ids = |suite: &Suite| Vec::from_iter(points.iter().map(|&point| suite.id(point)));
+    let has = |start| ids(&suite).iter().any(|id| id.starts_with(start));
+    assert_eq!([has("x.y::a["), has("x.y::ad[")], [false, true]);
+    assert_eq!(ids(&Suite::from_files(suite.files().to_vec())), ids(&suite));
+}

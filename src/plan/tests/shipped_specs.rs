@@ -4,7 +4,7 @@ use crate::testing::shipped_suite;
 
 #[test]
 fn each_case_states_its_rule_and_cites_it() {
-    for spec in shipped_suite().specs {
+    for spec in shipped_suite().specs() {
         for case in &spec.cases {
             let is_cited =
                 case.source.is_some() || case.tags.iter().any(|tag| &**tag == "observed");

@@ -208,16 +208,16 @@ fn a_run_of_nothing_is_a_whole_document() {
 fn a_large_file_is_one_suite_and_each_case_keeps_its_line() {
     let numbered = |line| Record {
         line,
-        ..record(&format!("a/b::c[n={line:03}]"), VerdictKind::Passed, "")
+        ..record(&format!("a/b::c[n={line:04}]"), VerdictKind::Passed, "")
     };
-    let all = elements(&on_model(run_of((1..=700).rev().map(numbered))));
+    let all = elements(&on_model(run_of((1..=5000).rev().map(numbered))));
     assert_eq!(
         table(&all, "testsuite", &["name", "tests"]),
-        ["model.a.b 700"]
+        ["model.a.b 5000"]
     );
     assert_eq!(
         table(&all, "testcase", &["name", "line"]),
-        Vec::from_iter((1..=700).map(|n| format!("c[n={n:03}] {n}")))
+        Vec::from_iter((1..=5000).map(|n| format!("c[n={n:04}] {n}")))
     );
 }
 
