@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use libffi::middle::{self, Cif, CodePtr};
 
-use super::frame::{Frame, is_a_word};
+use super::frame::{Frame, is_a_word, plain_words};
 use super::slots::Slots;
 use crate::calls::{CudaCall, Culprit, Function};
 use crate::catalogue::{EntryPoint, Shape, Type};
@@ -131,34 +131,32 @@ impl Executor {
         let Some(bound) = self.bind(call.function) else {
             return ErrorCode::NOT_SUPPORTED;
         };
-        let observer = OBSERVER.get();
-        let tracer = observer.filter(|observer| observer.is_tracing());
+        let tracer = OBSERVER.get().filter(|observer| observer.is_tracing());
         tracer.inspect(|tracer| tracer.trace(&call.trace_line(caller.instance, caller.is_harness)));
+        let culprit = Culprit {
+            function: call.function,
+            by_harness: caller.is_harness,
+        };
+        let parameters = call.function.parameters(self.cuda);
+        if bound.is_direct
+            && tracer.is_none()
+            && let Some(words) = plain_words(parameters, &call.arguments, slots)
+        {
+            // SAFETY: there is a word for each parameter, and the caller answers for their meaning.
+            return observed(culprit, || unsafe { bound.call_directly(words) });
+        }
         FRAME.with_borrow_mut(|frame| {
-            frame.fill(call.function.parameters(self.cuda), &call.arguments, slots);
-            let culprit = Culprit {
-                function: call.function,
-                by_harness: caller.is_harness,
-            };
-            observer.inspect(|observer| observer.calling(Some(culprit)));
+            frame.fill(parameters, &call.arguments, slots);
             // SAFETY: the address was looked up for this signature, the frame holds an argument of
-            // each parameter's type, and the caller answers for what the arguments mean. In a
-            // direct call, the function ignores the words that it has no parameter for.
-            let result = ErrorCode(unsafe {
+            // each parameter's type, and the caller answers for what the arguments mean.
+            let result = observed(culprit, || unsafe {
                 if bound.is_direct {
-                    let [a, b, c, d, e, f, g, h, i, j, k] = frame.words::<DIRECT_WORDS>();
-                    let function = std::mem::transmute::<usize, Direct>(bound.address);
-                    function(a, b, c, d, e, f, g, h, i, j, k)
-                } else {
-                    let code = CodePtr(bound.address as *mut _);
-                    libffi::low::call(
-                        bound.signature.as_raw_ptr(),
-                        code,
-                        frame.pointers().as_mut_ptr(),
-                    )
+                    return bound.call_directly(frame.words());
                 }
+                let code = CodePtr(bound.address as *mut _);
+                let arguments = frame.pointers().as_mut_ptr();
+                libffi::low::call(bound.signature.as_raw_ptr(), code, arguments)
             });
-            observer.inspect(|observer| observer.calling(None));
             let mut line = tracer.map(|_| result_line(result));
             frame.keep_results(result == ErrorCode::NONE, slots, |slot, bits| {
                 if let Some(line) = &mut line {
@@ -177,6 +175,27 @@ impl Executor {
             result
         })
     }
+}
+
+impl Bound {
+    /// # Safety
+    /// It is direct, and `words` start with its arguments. The function ignores the rest.
+    unsafe fn call_directly(&self, words: [u64; DIRECT_WORDS]) -> u32 {
+        let [a, b, c, d, e, f, g, h, i, j, k] = words;
+        // SAFETY: the address was looked up for a signature of words, and the caller promises them.
+        unsafe {
+            std::mem::transmute::<usize, Direct>(self.address)(a, b, c, d, e, f, g, h, i, j, k)
+        }
+    }
+}
+
+/// Makes a call, and lets the observer know which one has not returned yet.
+fn observed(culprit: Culprit, call: impl FnOnce() -> u32) -> ErrorCode {
+    let observer = OBSERVER.get();
+    observer.inspect(|observer| observer.calling(Some(culprit)));
+    let result = call();
+    observer.inspect(|observer| observer.calling(None));
+    ErrorCode(result)
 }
 
 fn ffi_type(of_type: Type) -> middle::Type {

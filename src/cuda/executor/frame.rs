@@ -45,10 +45,8 @@ impl Frame {
         for (&(_, of_type), value) in parameters.iter().zip(arguments) {
             self.arguments.push(self.words.len() * WORD);
             // Most arguments are one word, and laying those out is on the path of every step.
-            if is_a_word(of_type)
-                && let Some(bits) = slots.bits(value)
-            {
-                self.words.push(bits & mask(of_type.size));
+            if let Some(bits) = as_a_word(of_type, value, slots) {
+                self.words.push(bits);
                 continue;
             }
             let place = self.reserve(of_type.size);
@@ -159,7 +157,11 @@ impl Frame {
                         following.find(is_it)
                     });
                     let field = field.expect("the struct has this field");
-                    self.put(place + field.offset, Catalogue(field.of_type), value, slots);
+                    let place = place + field.offset;
+                    match as_a_word(field.of_type, value, slots) {
+                        Some(bits) => self.put_bits(place, WORD, bits),
+                        None => self.put(place, Catalogue(field.of_type), value, slots),
+                    }
                 }
             }
             (Value::Array(all), Shape::Array(element)) => {
@@ -248,6 +250,25 @@ impl Frame {
         self.words.resize(start + size.div_ceil(WORD).max(1), 0);
         start * WORD
     }
+}
+
+/// The arguments as words, followed by zeros, if none of them needs a frame to point into.
+pub fn plain_words<const N: usize>(
+    parameters: &[(&str, Type)],
+    arguments: &[Value],
+    slots: &Slots,
+) -> Option<[u64; N]> {
+    let mut words = [0; N];
+    for (word, (&(_, of_type), value)) in words.iter_mut().zip(parameters.iter().zip(arguments)) {
+        *word = as_a_word(of_type, value, slots)?;
+    }
+    (parameters.len() == arguments.len()).then_some(words)
+}
+
+/// The bits of a number, a handle or an address, cut to the size of its type.
+fn as_a_word(of_type: Type, value: &Value, slots: &Slots) -> Option<u64> {
+    let bits = is_a_word(of_type).then(|| slots.bits(value))??;
+    Some(bits & mask(of_type.size))
 }
 
 /// Whether C passes the type as it passes a 64-bit integer.

@@ -110,6 +110,7 @@ impl Slots {
     }
 
     /// The bits of a number, a handle or an address. Nothing for a value that takes memory.
+    #[inline]
     pub fn bits(&self, value: &Value) -> Option<u64> {
         Some(match *value {
             Value::Number(number) => number as u64,
