@@ -1,4 +1,4 @@
-//! Everything that differs from one operating system to another.
+//! Everything that differs from one operating system or processor to another.
 //!
 //! `linux/` and `windows/` have the same files with the same public items, and those in `linux/`
 //! carry the documentation. The files beside this one serve both.

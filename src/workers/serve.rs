@@ -24,7 +24,7 @@ use crate::results::{Backend, FunctionSet, Record, Status};
 /// Gated instances are handed over in batches of about this many steps, since each handover may
 /// wake a thread.
 const STEPS_IN_BATCH: usize = 256;
-const BATCHES_AHEAD: usize = 64;
+const BATCHES_AHEAD: usize = 16;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A job, with all that can be done for it without the device.

@@ -23,7 +23,7 @@ use crate::plan::{Point, Suite, Variant};
 const LINES_PER_STEP: usize = 16;
 
 pub struct Server {
-    /// Whoever flushes these encodes them, which is seldom the device's thread.
+    /// They are encoded when they are flushed, which spares the device's thread most of that.
     outbox: Mutex<Vec<Message>>,
     pipe: Mutex<BufWriter<File>>,
     /// The memory of the instances that are about to run. A little is fetched before each step.

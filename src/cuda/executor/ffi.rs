@@ -40,6 +40,7 @@ pub struct Executor {
 
 struct Bound {
     address: usize,
+    parameters: &'static [(&'static str, Type)],
     signature: Cif,
     /// Every argument is an integer or a pointer, so the call needs no libffi, which is slower.
     is_direct: bool,
@@ -106,6 +107,7 @@ impl Executor {
                 .map(|&(_, of_type)| ffi_type(of_type));
             Some(Box::new(Bound {
                 address,
+                parameters: entry.parameters,
                 is_direct: cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
                     && entry.parameters.len() <= DIRECT_WORDS
                     && entry
@@ -137,16 +139,15 @@ impl Executor {
             function: call.function,
             by_harness: caller.is_harness,
         };
-        let parameters = call.function.parameters(self.cuda);
         if bound.is_direct
             && tracer.is_none()
-            && let Some(words) = plain_words(parameters, &call.arguments, slots)
+            && let Some(words) = plain_words(bound.parameters, &call.arguments, slots)
         {
             // SAFETY: there is a word for each parameter, and the caller answers for their meaning.
             return observed(culprit, || unsafe { bound.call_directly(words) });
         }
         FRAME.with_borrow_mut(|frame| {
-            frame.fill(parameters, &call.arguments, slots);
+            frame.fill(bound.parameters, &call.arguments, slots);
             // SAFETY: the address was looked up for this signature, the frame holds an argument of
             // each parameter's type, and the caller answers for what the arguments mean.
             let result = observed(culprit, || unsafe {
@@ -190,6 +191,7 @@ impl Bound {
 }
 
 /// Makes a call, and lets the observer know which one has not returned yet.
+#[inline]
 fn observed(culprit: Culprit, call: impl FnOnce() -> u32) -> ErrorCode {
     let observer = OBSERVER.get();
     observer.inspect(|observer| observer.calling(Some(culprit)));

@@ -159,7 +159,7 @@ impl Frame {
                     let field = field.expect("the struct has this field");
                     let place = place + field.offset;
                     match as_a_word(field.of_type, value, slots) {
-                        Some(bits) => self.put_bits(place, WORD, bits),
+                        Some(bits) => self.put_bits(place, field.of_type.size, bits),
                         None => self.put(place, Catalogue(field.of_type), value, slots),
                     }
                 }

@@ -78,7 +78,12 @@ impl Harness {
         self.deferred.push((address, size, data));
     }
 
+    #[inline]
     pub fn write_deferred(&mut self) {
+        // Most steps have none, and this is on the path of each.
+        if self.deferred.is_empty() {
+            return;
+        }
         for (address, size, data) in self.deferred.drain(..) {
             // SAFETY: whoever deferred the fill promised the range.
             unsafe { write_host(address, size, &data, 0) };

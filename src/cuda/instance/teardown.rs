@@ -10,7 +10,7 @@ use super::run::{OpenCapture, Run};
 use crate::calls::{Lowering, Slot, Value};
 use crate::catalogue::names::*;
 use crate::cuda::executor::{Driver, Status};
-use crate::cuda::harness::Place;
+use crate::cuda::harness::{Harness, Place};
 use crate::os::descriptors::close_descriptor;
 use crate::plan::{
     BufferId, Call, ContextId, Data, Handle, PoolId, PoolRef, Region, Step, StreamId,
@@ -82,11 +82,7 @@ impl Run<'_> {
             self.end_value_waits()?;
         }
         if self.instance.topology.is_single() {
-            // A control fails while its delay still runs, and the rest of that proves nothing.
-            self.switch_delays_off(true);
-            self.harness.wait_for_device()?;
-            self.harness.note_idle();
-            self.switch_delays_off(false);
+            self.wait_without_delays()?;
         } else {
             for context in self.live_contexts() {
                 self.enter(context)?;
@@ -151,14 +147,19 @@ impl Run<'_> {
         self.end_contexts()
     }
 
-    /// This is a fill, so it is over before a later step could launch a delay. A driver that
-    /// refuses it only makes teardown wait.
-    fn switch_delays_off(&mut self, are_off: bool) {
-        if let Some(switch) = self.state.delay_switch {
-            let data = Data::byte(are_off.into());
-            // SAFETY: the switch is a word of a module that is never unloaded.
-            _ = unsafe { self.harness.fill(Place::Linear(switch), 4, &data) };
-        }
+    /// A control fails while its delay still runs, and the rest of that proves nothing. If the
+    /// driver refuses to set the switch, the wait is only longer.
+    fn wait_without_delays(&mut self) -> Status {
+        // SAFETY: the switch is a word of a module that is never unloaded.
+        let set = |harness: &mut Harness, switch, value| unsafe {
+            harness.fill(Place::Linear(switch), 4, &Data::byte(value))
+        };
+        let switch = self.state.delay_switch;
+        let switch = switch.filter(|&switch| set(self.harness, switch, 1).is_ok());
+        self.harness.wait_for_device()?;
+        self.harness.note_idle();
+        // Like any fill, this is over before a later step could launch a delay.
+        switch.map_or(Ok(()), |switch| set(self.harness, switch, 0))
     }
 
     /// There is at least one.
