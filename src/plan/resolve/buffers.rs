@@ -18,6 +18,14 @@ pub struct BufferView<'r> {
     memory: &'r Ledger,
 }
 
+pub fn check_real(region: Region, word: &Word) -> Resolved<Region> {
+    let span = word.span();
+    match region.buffer {
+        BufferId::NULL => mistake(span, "`nullptr` would fault here", "allocate a buffer"),
+        _ => Ok(region),
+    }
+}
+
 impl<'r> BufferView<'r> {
     pub fn new(r: &'r Resolver) -> Self {
         Self {
@@ -49,15 +57,21 @@ impl<'r> BufferView<'r> {
         Ok(region)
     }
 
-    /// A 1D array or a view of one, if that is what the word names.
-    pub fn array_part(self, word: &Word) -> Resolved<Option<Region>> {
-        let is_one = |region: &Region| self.instance.buffer(region.buffer).is_one_dimensional;
-        Ok(Some(self.region(word)?).filter(is_one))
+    /// A linear buffer, a 1D array, or a view of either. It may be `nullptr`.
+    pub fn linear_or_1d_array(self, word: &Word) -> Resolved<Region> {
+        let region = self.region(word)?;
+        match self.instance.buffer(region.buffer).is_one_dimensional {
+            true => Ok(region),
+            false => self.check_linear(region, word),
+        }
     }
 
-    /// A buffer that CUDA validates.
+    /// A buffer that goes to CUDA, which refuses `nullptr` itself.
     pub fn validated(self, word: &Word) -> Resolved<Region> {
-        let region = self.pointer(word)?;
+        self.check_validated(self.pointer(word)?, word)
+    }
+
+    pub fn check_validated(self, region: Region, word: &Word) -> Resolved<Region> {
         if region.buffer == BufferId::NULL {
             self.refuse_null(word.span())?;
         }
@@ -71,11 +85,7 @@ impl<'r> BufferView<'r> {
 
     /// A buffer that will be touched with no check by CUDA.
     pub fn real(self, word: &Word) -> Resolved<Region> {
-        let (region, span) = (self.pointer(word)?, word.span());
-        match region.buffer {
-            BufferId::NULL => mistake(span, "`nullptr` would fault here", "allocate a buffer"),
-            _ => Ok(region),
-        }
+        check_real(self.pointer(word)?, word)
     }
 
     pub fn kind(self, region: Region) -> MemoryKind {

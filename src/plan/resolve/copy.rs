@@ -61,7 +61,7 @@ pub fn sides(
 }
 
 pub fn linear(b: BufferView, step: &written::CopyStep) -> Resolved<Work> {
-    let side = |word: &Word| b.array_part(word)?.map_or_else(|| b.linear(word), Ok);
+    let side = |word: &Word| b.check_validated(b.linear_or_1d_array(word)?, word);
     let (from, to) = sides(b, [&step.from, &step.to], &step.size, side)?;
     let route = route(b, &step.unified, &step.peer)?;
     if b.kind(from) == MemoryKind::Array || b.kind(to) == MemoryKind::Array {

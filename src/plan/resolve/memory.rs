@@ -1,7 +1,7 @@
 //! Buffers: allocation, views, frees and registration.
 
 use super::state::{Life, NewName, Referent, given, plain_buffer};
-use super::{BufferView, Resolved, Resolver, data, mistake, optional, surface};
+use super::{BufferView, Resolved, Resolver, buffers, data, mistake, optional, surface};
 use crate::plan::scope::Scope;
 use crate::plan::{Buffer, BufferId, Data, Extent, Handle, Op, PoolId, Region, StreamId, Work};
 use crate::spec::scalars::{Choice, Size, Word, keyword};
@@ -147,9 +147,7 @@ pub fn view(r: &mut Resolver, step: &written::ViewStep) -> Resolved<()> {
         r.here.forbid_error("view")?;
     }
     let b = r.buffers();
-    let of = b
-        .array_part(&step.of)?
-        .map_or_else(|| b.real_linear(&step.of), Ok)?;
+    let of = buffers::check_real(b.linear_or_1d_array(&step.of)?, &step.of)?;
     let offset = b.scope.size(&step.offset)?.unwrap_or(0);
     let rest = of.size.saturating_sub(offset);
     let size = b.scope.size(&step.size)?.unwrap_or(rest);

@@ -1,6 +1,6 @@
 //! Which buffers have been freed, and which handles destroyed.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Here;
 use crate::plan::{BufferId, GraphId, Handle};

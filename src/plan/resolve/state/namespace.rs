@@ -92,6 +92,10 @@ const BUILT_IN: [(&str, Referent); 10] = [
     ("unlimited", Referent::Reserved),
 ];
 
+fn built_in(name: &str) -> Option<Referent> {
+    Some(BUILT_IN.iter().find(|(word, _)| *word == name)?.1)
+}
+
 /// The names of the handles that every instance has.
 pub fn built_ins() -> Names {
     Names {
@@ -134,12 +138,12 @@ impl Namespace {
     pub fn check_free(&self, name: &str, span: Span, lifetimes: &Lifetimes) -> Resolved<()> {
         names::check_name(name, span)?;
         let problem = |message| Diagnostic::new(span, message);
-        match (self.get(name), self.binding(name)) {
-            (Some(_), None) => {
+        match self.bound.get(name) {
+            None if built_in(name).is_some() => {
                 let problem = problem(format!("the name `{name}` is reserved"));
                 Err(Stop::BadField(problem.help("choose another").into()))
             }
-            (Some(referent), Some((first, _))) if referent.holds_its_name(lifetimes) => {
+            Some(&(referent, first, _)) if referent.holds_its_name(lifetimes) => {
                 let problem = problem(format!("`{name}` already names {}", referent.noun()));
                 if first == span {
                     let own = format!("`\"{name}{{{{ i }}}}\"`");
@@ -210,13 +214,8 @@ impl Namespace {
 
     /// What a step has bound the name to, or what it means in every case.
     pub fn get(&self, name: &str) -> Option<Referent> {
-        let built_in = || {
-            BUILT_IN
-                .iter()
-                .find(|(word, _)| *word == name)
-                .map(|entry| entry.1)
-        };
-        self.bound.get(name).map(|entry| entry.0).or_else(built_in)
+        let bound = self.bound.get(name).map(|entry| entry.0);
+        bound.or_else(|| built_in(name))
     }
 
     /// Where a step bound the name, and in which process.
