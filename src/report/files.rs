@@ -36,7 +36,7 @@ pub const HTML: Report = Report {
 
 pub const MARKDOWN: Report = Report {
     name: "summary.md",
-    mark: r"\A## \S+ cuspec on the \w+ backend",
+    mark: r"\A## [^ \n]+ cuspec on the [a-z]+ backend",
     write: |sink, overview, _| markdown::write(sink, overview),
 };
 

@@ -53,7 +53,8 @@ fn write_suite(
 ) -> io::Result<()> {
     let dotted_path = one_line(file[0].0.stem).replace('/', ".");
     let name = format!("{}.{dotted_path}", results.platform.backend);
-    for (number, batch) in file.chunks(BATCH).enumerate() {
+    let cases = file.chunk_by(|(a, _), (b, _)| a.case() == b.case());
+    for (number, batch) in cases.flat_map(|case| case.chunks(BATCH)).enumerate() {
         let draft = draft(results, &name, batch)?;
         let mut reader = Reader::from_reader(&draft[..]);
         let written = read_to_suite(&mut reader)?;
@@ -72,15 +73,18 @@ fn write_suite(
     write_line(xml, Event::End(BytesEnd::new("testsuite")))
 }
 
-/// The document that the crate writes for a suite of these records.
+/// The document that the crate writes for a suite of these records, which are of one case.
 fn draft(results: &Results, name: &str, batch: &[(Id, &Record)]) -> io::Result<Vec<u8>> {
     let started = i64::try_from(results.started)
         .ok()
         .and_then(|at| OffsetDateTime::from_unix_timestamp(at).ok());
     let mut suite = TestSuite::new(name);
     suite.set_timestamp(started.unwrap_or(OffsetDateTime::UNIX_EPOCH));
-    let cases = batch.iter();
-    suite.add_testcases(cases.map(|&(id, record)| test_case(results, name, id, record)));
+    let rule = rule(results.case_of(batch[0].1));
+    let rule = Vec::from_iter(rule.map(|(label, text)| cdata(&format!("{label}: {text}"))));
+    for &(id, record) in batch {
+        suite.add_testcase(test_case(results, name, id, record, &rule));
+    }
     let mut report = Report::new();
     report.add_testsuite(suite);
     let mut draft = vec![];
@@ -143,7 +147,14 @@ fn counted_tag(
     ])
 }
 
-fn test_case(results: &Results, classname: &str, id: Id, record: &Record) -> TestCase {
+/// `rule` is the lines of the case's rule, ready for a CDATA section.
+fn test_case(
+    results: &Results,
+    classname: &str,
+    id: Id,
+    record: &Record,
+    rule: &[String],
+) -> TestCase {
     let name = one_line(id.name);
     let time = duration(record.seconds);
     let verdict = record.verdict.word();
@@ -165,27 +176,19 @@ fn test_case(results: &Results, classname: &str, id: Id, record: &Record) -> Tes
     }
     case.set_classname(classname);
     case.set_filepath(&one_line(&record.file));
-    let output = output(results, record, status);
-    if !output.is_empty() {
-        case.set_system_out(&cdata(&output.join("\n")));
+    let notes = (record.controls.iter().map(describe_control))
+        .chain(record.repeats.map(failure_rate))
+        .chain(caveats(record, status));
+    let mut output = Vec::from_iter(notes.map(|note| cdata(&note)));
+    // Any other test case has its rule in the body of its result.
+    if status == Status::Passed {
+        output.extend_from_slice(rule);
     }
+    case.system_out = (!output.is_empty()).then(|| output.join("\n"));
     if !record.output.is_empty() {
         case.set_system_err(&cdata(&record.output));
     }
     case
-}
-
-/// The lines of a test case's `system-out`.
-fn output(results: &Results, record: &Record, status: Status) -> Vec<String> {
-    let mut lines = Vec::from_iter(record.controls.iter().map(describe_control));
-    lines.extend(record.repeats.map(failure_rate));
-    lines.extend(caveats(record, status));
-    // Any other test case has its rule in the body of its result.
-    if status == Status::Passed {
-        let rule = rule(results.case_of(record));
-        lines.extend(rule.map(|(label, text)| format!("{label}: {text}")));
-    }
-    lines
 }
 
 /// The `properties` element, as XML. The schema allows none on the root, so each suite has a copy.
