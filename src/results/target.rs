@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::run::{Platform, Results};
-use super::secrets::shown_command;
+use super::secrets::{compared_command, short_hash};
 use super::text::one_line;
-use crate::judge::hash;
 use crate::spec::words::Backend;
 
 /// All that stands between cuspec and the machine's own CUDA, each by a name such as `the wrapper`.
@@ -50,7 +49,7 @@ impl Target {
     }
 
     /// As [`Self::difference`], but `later` may have more layers, since a failure without one is no
-    /// fault of it. A hidden value may change too, as a token does.
+    /// fault of it. A variable's hidden value may change too, as a token does.
     pub fn lost_in(&self, later: &Self) -> Option<String> {
         self.first_difference(later, |name, ours, theirs| match name {
             WRAPPER => ours.is_empty() || format!(" {theirs} ").contains(&format!(" {ours} ")),
@@ -100,13 +99,12 @@ pub fn layers(platform: &Platform, wrapper: Option<&str>, runtimes: &[&Path]) ->
         false => text.into(),
     };
     let typed = relative(wrapper.unwrap_or_default());
-    let shown = shown_command(&typed);
-    // Sixteen bits tell values apart, and are too few to find one from.
-    let digest = (shown != typed).then(|| format!("hash {:04x}", hash(0, &typed) >> 48));
+    let compared = compared_command(&typed);
+    let digest = (compared != typed).then(|| format!("hash {}", short_hash(&typed)));
     let runtimes = Vec::from_iter(runtimes.iter().map(|file| file.to_string_lossy()));
     let preloaded = platform.environment.get("LD_PRELOAD");
     let layers = [
-        (WRAPPER, Some(shown)),
+        (WRAPPER, Some(compared)),
         (HIDDEN_VALUES, digest),
         ("LD_PRELOAD", preloaded.map(|files| relative(files))),
         ("the driver", other_driver(platform).map(relative)),

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::delays::Aim;
 use super::findings::Finding;
 use super::session::{Program, WatchError};
+use crate::results::secrets::shown_words;
 use crate::results::text::command_line;
 
 /// What provoking a race did to the program.
@@ -75,38 +76,21 @@ pub fn show(
 
 /// The command that provokes one race.
 pub fn command(aim: &Aim, driver: Option<&Path>, program: &[OsString]) -> String {
-    let mut words = Vec::from_iter(["cuspec", "watch", "--delay", &aim.earlier].map(String::from));
+    let milliseconds = (aim.time != Aim::USUAL_TIME).then(|| aim.time.as_millis().to_string());
+    let driver = driver.map(Path::to_string_lossy);
     let options = [
-        ("--behind", aim.later.clone()),
-        (
-            "--delay-ms",
-            (aim.time != Aim::USUAL_TIME).then(|| aim.time.as_millis().to_string()),
-        ),
-        ("--driver", driver.map(|it| it.display().to_string())),
+        ("--delay", Some(aim.earlier.as_str())),
+        ("--behind", aim.later.as_deref()),
+        ("--delay-ms", milliseconds.as_deref()),
+        ("--driver", driver.as_deref()),
     ];
-    for (option, value) in options {
-        words.extend(
-            value
-                .map(|value| [option.into(), value])
-                .into_iter()
-                .flatten(),
-        );
-    }
-    words.push("--".into());
-    let program = Vec::from_iter(program.iter().map(|it| it.to_string_lossy()));
-    for (at, word) in program.iter().enumerate() {
-        let is_kept = at == 0 || program[at - 1] == "-m" || is_harmless(word);
-        words.push(if is_kept { word } else { "ARGUMENT" }.into());
-    }
-    command_line(words.iter().map(String::as_str))
-}
-
-/// Whether an argument is a file, a test in one, or an option with no value. Any other may be a secret.
-fn is_harmless(word: &str) -> bool {
-    let is_option = match word.strip_prefix("--") {
-        Some(name) => name.chars().all(|c| c.is_ascii_lowercase() || c == '-'),
-        None => word.starts_with('-') && word.len() == 2,
-    };
-    let file = word.split_once("::").map_or(word, |(file, _)| file);
-    is_option || Path::new(file).exists()
+    let options = options
+        .into_iter()
+        .filter_map(|(name, value)| Some([name, value?]));
+    let program = Vec::from_iter(program.iter().map(|it| it.to_string_lossy().into()));
+    format!(
+        "cuspec watch {} -- {}",
+        command_line(options.flatten()),
+        command_line(shown_words(&program).iter().map(String::as_str))
+    )
 }

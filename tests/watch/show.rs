@@ -37,7 +37,7 @@ fn a_race_shows_and_its_fix_passes_under_the_same_delay() {
         let race = only_race(&sandbox);
         assert_eq!(race["shown"], true, "{name}");
 
-        let command = provoking(&race).replace("ARGUMENT", name);
+        let command = provoking(&race).replace("'<hidden>'", name);
         eagerly(&sandbox, &command)
             .exits(1)
             .says("the program exited with status 1");
@@ -114,6 +114,7 @@ fn the_command_names_no_argument_that_could_be_a_secret() {
         "-- env KEY=hunter2 ./program kernels -q --quiet --key=hunter2 -phunter2",
     )
     .exits(1);
-    let wanted = "-- env ARGUMENT ./program ARGUMENT -q --quiet ARGUMENT ARGUMENT";
+    let wanted =
+        "-- env 'KEY=<hidden>' ./program '<hidden>' -q --quiet '--key=<hidden>' '<hidden>'";
     assert!(provoking(&only_race(&sandbox)).ends_with(wanted));
 }
