@@ -22,6 +22,8 @@ use crate::spec::{Span, limits};
 const MOST_COMBINATIONS: usize = 4096;
 /// The evaluations for one file, after which only types are inferred.
 const MOST_EVALUATIONS: usize = 1_000_000;
+/// 1 PiB, which no GPU comes near.
+const MOST_DEVICE_MEMORY: f64 = (1_u64 << 50) as f64;
 
 /// What is known of the names of one case.
 pub struct Inference<'a> {
@@ -97,14 +99,24 @@ impl<'a> Inference<'a> {
         }
         let outermost = operators.last().filter(|_| !has(&["+", "-"]));
         let divisor = match operands.last().map(|last| &last.term) {
-            Some(Term::Literal(literal)) if outermost == Some(&"%") => literal.number(),
+            Some(Term::Literal(literal)) => literal.number().filter(|&number| number > 0.0),
             _ => None,
         };
+        let divides_memory =
+            operands.len() == 2 && self.operand(&operands[0]).built_in == Some("device_memory");
+        let bounds = divisor.and_then(|divisor| match *outermost? {
+            "%" => Some((0.0..divisor, "a remainder is from 0 to below its divisor")),
+            "/" | "//" if divides_memory => {
+                let help = "this counts what it is divided by, so leave the number's unit out";
+                Some((f64::MIN..MOST_DEVICE_MEMORY / divisor, help))
+            }
+            _ => None,
+        });
         Possible {
             has_fractions: outermost != Some(&"//")
                 && (all.has_fractions || !are_numbers || has(&["/", "**"])),
             is_version: all.is_version,
-            divisor,
+            bounds,
             ..Possible::whole()
         }
     }

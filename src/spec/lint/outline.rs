@@ -287,6 +287,9 @@ impl OutlineReader<'_> {
         if operators.is_empty() {
             return self.atom(tokens);
         }
+        if let Ok(Some(signed)) = Literal::parse(self.spelling(tokens)) {
+            return self.operand(tokens, Term::Literal(signed));
+        }
         // A sign has nothing before it.
         let operand = |part: &&[Token]| match part {
             [] => self.operand(part, Term::Literal(Literal::Integer(0))),

@@ -4,6 +4,7 @@
 //! of its values can never be right.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use minijinja::Value;
@@ -59,8 +60,8 @@ pub struct Possible {
     /// Whether the set has numbers besides the known ones.
     pub has_other_numbers: bool,
     pub has_fractions: bool,
-    /// The divisor, if the values are remainders.
-    pub divisor: Option<f64>,
+    /// A range that holds all the numbers, and the help for one that lies outside it.
+    pub bounds: Option<(Range<f64>, &'static str)>,
     pub words: BTreeSet<Arc<str>>,
     /// Whether the set has text besides `words`.
     pub has_other_text: bool,
@@ -205,7 +206,7 @@ impl Possible {
         self.is_version |= other.is_version;
         self.is_of_built_ins &= other.is_of_built_ins;
         self.is_computed &= other.is_computed;
-        (self.built_in, self.divisor) = (None, None);
+        (self.built_in, self.bounds) = (None, None);
         if let Some(items) = &other.items {
             self.items.get_or_insert_default().add(items);
         }

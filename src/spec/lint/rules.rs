@@ -261,10 +261,8 @@ fn stray_number(result: Side, relation: Relation, other: Side, span: Span) -> Op
         // A var that a result of facts never equals may be a switch to edit.
         false => is_stray_fraction || is_never && (!other.is_name() || is_dotted_version),
     };
-    let help = match values.divisor {
-        Some(divisor) if divisor > 0.0 && number >= divisor => {
-            "a remainder is less than its divisor"
-        }
+    let help = match values.bounds {
+        Some((ref range, help)) if !range.contains(&number) => help,
         _ if !is_wrong => return None,
         _ if values.is_version => {
             "compare a version as one number: CUDA 13.1 is 13010, and compute capability 8.6 is 86"

@@ -134,6 +134,10 @@ fn senseless_comparisons_are_mistakes() {
         ("(os if ptds else arch) == 'lniux'", WORD),
         ("size % 2 == 2", WORD),
         ("gpu_count % 2 > 2", WORD),
+        ("size % 2 == -1", WORD),
+        ("cuda * 2 == -24", WORD),
+        ("device_memory // 1GiB >= 16GiB", WORD),
+        ("16GiB > device_memory / 1MiB", WORD),
         ("os | lower == 'lniux'", WORD),
         ("os | upper == 'linux'", WORD),
         ("os | trim | lower not in ['linux', 'widnows']", WORD),
@@ -230,6 +234,7 @@ fn comparisons_that_are_only_false_are_not() {
         "size | string == '4096' or size ~ 'B' == '4096B'",
         "size is divisibleby 2 and size is not none",
         "(cuda == 12 and 4 or 8) == 4",
+        "device_memory // 4 >= 1GiB or device_memory // 1GiB >= 16 or cuda - 13 == -1",
         "size in range(4) or size in []",
     ];
     assert_eq!(conditions.map(messages_for).concat(), [""; 0]);
