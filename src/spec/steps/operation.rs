@@ -134,8 +134,8 @@ keyed! {
         "export" => Export(sharing::ExportStep),
         /// Opens an export, which is then used like the original. `free` or `destroy` closes it.
         "import" => Import(sharing::ImportStep),
-        /// Calls any function of the driver or the runtime API. The model does not know what it
-        /// does.
+        /// Calls any function of the driver or the runtime API. The model checks its ordering
+        /// and its bounds, but not its result.
         "call" => Call(Box<call::CallStep>),
         /// Repeats steps or graph nodes.
         "repeat" => Repeat(RepeatStep),
