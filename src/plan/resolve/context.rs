@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::state::{Life, Referent, register};
-use super::{Resolved, Resolver, mistake, optional};
+use super::state::{ContextRef, Life, Referent, register};
+use super::{Resolved, Resolver, call, mistake, optional};
 use crate::plan::scope::Scope;
 use crate::plan::{
     BufferId, Context, ContextId, ContextKind, Handle, Instance, Op, ProcessId, SavedId, SavedType,
@@ -134,7 +134,7 @@ pub fn end(r: &mut Resolver, context: ContextId, span: Span) -> Resolved<()> {
         }
     }
     r.memory.end_context(context);
-    Ok(())
+    call::end_context(r, ContextRef::OfAStep(context))
 }
 
 pub fn peer_access(r: &mut Resolver, step: &written::PeerAccessStep) -> Resolved<Op> {

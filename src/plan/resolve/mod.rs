@@ -128,6 +128,7 @@ fn walk<'a>(
         memory: Default::default(),
         graphs: Default::default(),
         captures: Default::default(),
+        contexts: Default::default(),
         holds: Default::default(),
         saves: Default::default(),
     };

@@ -2,8 +2,8 @@
 
 use super::call::Saves;
 use super::state::{
-    CaptureTable, GraphTable, Here, Ledger, Lifetimes, Namespace, NewName, OpenHolds, Referent,
-    Walk,
+    CaptureTable, ContextTable, CurrentStep, GraphTable, Ledger, Lifetimes, Namespace, NewName,
+    OpenHolds, Referent, Resource, Walk,
 };
 use super::{BufferView, Finder, Resolved};
 use crate::plan::scope::Scope;
@@ -17,13 +17,14 @@ pub struct Resolver<'a, 's> {
     pub spec: &'a Spec,
     pub scope: &'s mut Scope<'a>,
     pub instance: Instance,
-    pub here: Here,
+    pub here: CurrentStep,
     pub progress: Walk<'a>,
     pub namespace: Namespace,
     pub lifetimes: Lifetimes,
     pub memory: Ledger,
     pub graphs: GraphTable,
     pub captures: CaptureTable,
+    pub contexts: ContextTable,
     pub holds: OpenHolds,
     pub saves: Saves,
 }
@@ -73,10 +74,19 @@ impl Resolver<'_, '_> {
 
     pub fn bind_handle(&mut self, name: NewName, handle: Handle) {
         self.instance.topology.set_owner(handle, self.here.context);
-        // A failed step leaves nothing for its context's end to destroy.
-        if self.here.may_fail() && matches!(handle, Handle::Stream(_) | Handle::Event(_)) {
-            self.lifetimes.lose(handle, name.span);
+        if matches!(handle, Handle::Stream(_) | Handle::Event(_)) {
+            match self.here.may_fail() {
+                // A failed step leaves nothing for its context's end to destroy.
+                true => self.lifetimes.lose(handle, name.span),
+                false => self.add_to_context(Resource::HandleOfAStep(handle)),
+            }
         }
         self.bind(name, Referent::Handle(handle));
+    }
+
+    /// Notes that the resource ends with the context that is current.
+    pub fn add_to_context(&mut self, resource: Resource) {
+        let current = self.contexts.current(&self.here, &self.instance.topology);
+        self.contexts.set_owner(resource, current);
     }
 }

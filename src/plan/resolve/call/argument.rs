@@ -250,7 +250,7 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
             &Ok(RawArgument::Address(region)) if region != Region::NULL => region,
             Err(_) if computed::read(self.r, name)?.is_some() => return argument,
             Ok(RawArgument::Saved(place) | RawArgument::PointerTo(place)) => {
-                let known = self.r.saves.knowledge();
+                let known = self.r.saves.known();
                 let Some(&RawArgument::Address(region)) = known.values.get(&place.start()) else {
                     let help = "name a buffer, or memory that a `call` allocated";
                     return mistake(name.word.span(), "this is not known to be memory", help);

@@ -87,7 +87,7 @@ pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) -> Resolved
     }
     if ends {
         // All memory and handles are taken to have been the primary context's.
-        contexts::end(r, |_| true);
+        contexts::end_all(r);
     }
     Ok(())
 }

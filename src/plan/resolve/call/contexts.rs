@@ -1,66 +1,98 @@
-//! The contexts that calls make, and the memory and handles that end with one.
+//! The contexts that calls make current, and the memory and handles that end with one.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::saved::{holds_an_address, unnamed};
-use super::signature::{Passed, Takes, plain_name};
+use super::signature::{Passed, Takes, is_texture_or_surface, plain_name};
 use crate::catalogue::Function;
-use crate::effects::has_any;
-use crate::plan::resolve::Resolver;
-use crate::plan::resolve::state::Life;
-use crate::plan::{RawArgument, SavedId, SavedPlace, ThreadId};
+use crate::effects::gives_ownership;
+use crate::plan::resolve::state::{ContextRef, Life, Referent, Resource};
+use crate::plan::resolve::{Resolved, Resolver};
+use crate::plan::{RawArgument, SavedId, SavedPlace, SavedType};
 
-/// Functions whose result belongs to the current context, unless it is a pool's or a graph's.
-const MAKERS: &str = "MemAlloc|MemHostAlloc|Malloc|ArrayCreate|Array3DCreate|ModuleLoad|StreamCreate|EventCreate|TexObjectCreate|SurfObjectCreate";
-
-#[derive(Default)]
-pub struct Contexts {
-    /// Each thread's stack, with `None` for a context that no call has saved.
-    stacks: HashMap<ThreadId, Vec<Option<SavedId>>>,
-    /// The context in which each value was made, or of which it is another name.
-    owners: HashMap<SavedId, SavedId>,
-}
-
-pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) {
+/// Follows the thread's stack of contexts, and gives a new handle to the current one.
+pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) -> Resolved<()> {
     let Some(first) = passed.first().filter(|_| r.here.may_succeed()) else {
-        return;
+        return Ok(());
     };
-    let Contexts { stacks, owners } = &mut r.saves.contexts;
-    let stack = stacks.entry(r.here.thread).or_default();
-    let (named, saved) = match &first.value {
-        RawArgument::Saved(place) => (Some(place.start().0), None),
-        RawArgument::Save(id, _) => (None, Some(*id)),
+    let (given, written) = match first.value {
+        RawArgument::Saved(ref place) => (Some(r.contexts.held_by(place.id)), None),
+        RawArgument::Context(id) => (Some(ContextRef::OfAStep(id)), None),
+        RawArgument::Save(id, _) => {
+            let place = SavedPlace::whole(id, r.instance.saved[id.0].element);
+            (None, Some(place))
+        }
+        RawArgument::PointerTo(ref place) => (None, Some(place.clone())),
         _ => (None, None),
     };
-    let named = named.map(|id| owners.get(&id).copied().unwrap_or(id));
-    let current = stack.last().copied().flatten();
-    match function.name() {
-        "cuCtxCreate" => stack.push(saved),
-        "cuCtxPushCurrent" => stack.push(named),
-        "cuCtxSetCurrent" | "cudaSetDevice" => {
+    let saved = written.as_ref().map(|place| place.id);
+    let current = r.contexts.current(&r.here, &r.instance.topology);
+    let stack = r.contexts.stack(&r.here);
+    match (function.name(), written) {
+        ("cuCtxCreate", _) => stack.push(saved.map(ContextRef::Saved)),
+        ("cuCtxPushCurrent", _) => stack.push(given),
+        ("cuCtxSetCurrent" | "cudaSetDevice", _) => {
             stack.pop();
-            stack.extend((first.value != RawArgument::Null).then_some(named));
+            stack.extend((first.value != RawArgument::Null).then_some(given));
         }
-        "cuCtxPopCurrent" => owners.extend(saved.zip(stack.pop().flatten())),
-        "cuCtxGetCurrent" => owners.extend(saved.zip(current)),
-        "cuCtxDestroy" if let Some(context) = named => {
-            stack.pop_if(|top| *top == named);
-            let owners = owners.clone();
-            end(r, |id| owners.get(&id) == Some(&context));
+        ("cuCtxPopCurrent", _) => {
+            stack.pop();
+            r.contexts.set_alias(saved, current);
         }
-        name if has_any(name, MAKERS) && !has_any(name, "Async|Node") => {
-            owners.extend(saved.zip(current))
+        ("cuCtxGetCurrent", _) => r.contexts.set_alias(saved, current),
+        ("cuCtxDestroy", _) if let Some(context) = given => {
+            stack.pop_if(|top| *top == given);
+            end(r, context)?;
+        }
+        (_, Some(new)) if gives_ownership(function) && ends_with_its_context(new.of_type) => {
+            r.add_to_context(Resource::Saved(new.start()));
         }
         _ => {}
     }
+    Ok(())
 }
 
-/// Ends the chosen memory and handles, but for those that CUDA keeps apart from any context.
-pub fn end(r: &mut Resolver, is_chosen: impl Fn(SavedId) -> bool) {
+fn ends_with_its_context(handle: SavedType) -> bool {
+    let handles = ["stream", "event", "module", "array", "mipmappedarray"];
+    handles.contains(&&*plain_name(handle)) || is_texture_or_surface(handle)
+}
+
+/// Ends what was made in a context. Teardown releases what steps make, so that must be gone by now.
+pub fn end(r: &mut Resolver, context: ContextRef) -> Resolved<()> {
+    let (here, mut freed) = (r.here.span(), HashSet::new());
+    let mut made_by_steps = vec![];
+    for resource in r.contexts.end(context) {
+        match resource {
+            Resource::Saved(at) => r.saves.destroy(at, here),
+            Resource::BufferOfACall(id) => _ = freed.insert(id),
+            Resource::BufferOfAStep(id) => {
+                made_by_steps.push(Referent::Buffer(r.instance.whole(id)))
+            }
+            Resource::HandleOfAStep(handle) => made_by_steps.push(Referent::Handle(handle)),
+        }
+    }
+    for (&at, value) in &r.saves.known().values {
+        if matches!(value, RawArgument::Address(region) if freed.contains(&region.buffer)) {
+            r.saves.destroy(at, here);
+        }
+    }
+    for id in freed {
+        r.lifetimes.set_life(id, Life::Freed(here));
+    }
+    match made_by_steps.iter().find(|it| it.is_live(&r.lifetimes)) {
+        Some(live) => {
+            let message = format!("this also ends {}, which another step made", live.noun());
+            r.here.mistake(message, "`free` or `destroy` that first")
+        }
+        None => Ok(()),
+    }
+}
+
+/// Ends all saved memory and handles, but for those that CUDA keeps apart from any context.
+pub fn end_all(r: &mut Resolver) {
     let here = r.here.span();
-    for (&at, value) in &r.saves.knowledge().values {
+    for (&at, value) in &r.saves.known().values {
         match *value {
-            _ if !is_chosen(at.0) => continue,
             RawArgument::Address(it) => r.lifetimes.set_life(it.buffer, Life::Freed(here)),
             RawArgument::Number(_) | RawArgument::Pitch(_) => continue,
             _ => {}
@@ -68,11 +100,10 @@ pub fn end(r: &mut Resolver, is_chosen: impl Fn(SavedId) -> bool) {
         r.saves.destroy(at, here);
     }
     for (id, saved) in (0..).map(SavedId).zip(&r.instance.saved) {
-        let name = plain_name(saved.element);
         let is_a_handle = matches!(unnamed(saved.element).takes(), Takes::Handle(_));
-        let lasts = ["context", "library", "kernel"].contains(&&*name);
+        let lasts = ["context", "library", "kernel"].contains(&&*plain_name(saved.element));
         let is_an_address = holds_an_address(&SavedPlace::whole(id, saved.element));
-        if is_chosen(id) && (is_a_handle && !lasts || is_an_address || name.ends_with("object")) {
+        if is_a_handle && !lasts || is_an_address || is_texture_or_surface(saved.element) {
             for index in 0..saved.count.unwrap_or(1) {
                 r.saves.destroy((id, index * saved.element.size()), here);
             }

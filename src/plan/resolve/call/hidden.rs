@@ -10,11 +10,11 @@ use super::argument::{ArgumentReader, Read, scalar, wrong_argument};
 use super::computed::{self, Late};
 use super::rules;
 use super::saved::{holds_an_address, saved_argument, saved_term};
-use super::saves::Knowledge;
+use super::saves::KnownValues;
 use super::scalar::{buffer, element_argument, split_path};
 use super::signature::{Parameter, Takes};
 use crate::catalogue::names::{CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE};
-use crate::plan::resolve::{Resolved, mistake, used_after};
+use crate::plan::resolve::{Resolved, mistake};
 use crate::plan::{Computation, RawArgument, Region, SavedPlace, SavedType, SavedValue, Term};
 use crate::spec::Span;
 use crate::spec::expression::whole_number;
@@ -78,7 +78,7 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
         );
         let count = Some(size.div_ceil(element.size()));
         let id = self.add_saved(SavedValue::new(name.into(), element, count), span)?;
-        let (mut end, mut learnt) = (0, Knowledge::default());
+        let (mut end, mut learnt) = (0, KnownValues::default());
         for (of_type, term) in entries {
             let offset = after(end, of_type);
             end = offset + of_type.size();
@@ -102,7 +102,7 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
 
     /// The memory that a term is known to be the address of.
     fn region_of(&self, term: &Term<RawArgument>) -> Option<Region> {
-        let known = self.r.saves.knowledge();
+        let known = self.r.saves.known();
         let value = match term.scalar()? {
             RawArgument::Saved(place) => known.values.get(&place.start())?,
             value => value,
@@ -247,14 +247,7 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
     }
 
     fn pack_saved(&self, place: SavedPlace, span: Span, entries: &mut Vec<Entry>) -> Resolved<()> {
-        if let Some(at) = self.r.saves.destroyed_at(place.start()) {
-            return used_after(
-                span,
-                "this is used after a `call` destroys it",
-                "destroyed",
-                at,
-            );
-        }
+        self.r.saves.check_not_destroyed(place.start(), span)?;
         let saved = &self.r.instance.saved;
         let count = saved[place.id.0].count.filter(|_| place.path.is_empty());
         for index in 0..count.unwrap_or(1) {

@@ -27,6 +27,7 @@ mod translate;
 use self::argument::{ArgumentReader, for_api};
 pub use self::bare::check_bare_steps;
 pub use self::check::{condition_query, value_query};
+pub use self::contexts::end as end_context;
 pub use self::saves::Saves;
 use self::signature::{Parameter, describe};
 use super::state::Referent;
@@ -164,14 +165,12 @@ fn checked(
     optional(&through, |it| it.check_streams(&call))?;
     for (word, id, outlasts_a_failure) in saves {
         bind(r, word, id, outlasts_a_failure)?;
-        r.saves.set_saver(
-            id,
-            function,
-            rules::parent(function, &passed, &r.instance.saved[id.0]),
-        );
+        let parent = rules::parent(function, &passed, &r.instance.saved[id.0]);
+        r.saves.set_saver(id, function);
+        r.saves.set_parent(id, parent);
     }
     lookup::note(r, function, &passed);
-    contexts::note(r, function, &passed);
+    contexts::note(r, function, &passed)?;
     bare::note(r, function, &passed)?;
     call.arguments = passed.into_iter().map(|each| each.value).collect();
     call.extras = Extras {

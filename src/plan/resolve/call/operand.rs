@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::saves::{Knowledge, SavedAt};
+use super::saves::{KnownValues, SavedAt};
 use super::signature::Passed;
 use crate::catalogue::{Shape, Type};
 use crate::effects::Value;
@@ -35,7 +35,7 @@ enum Part<'c> {
 /// An argument, or a field or an element within one.
 #[derive(Clone)]
 pub struct CallValue<'c> {
-    knowledge: &'c Knowledge,
+    known: &'c KnownValues,
     parts: Rc<Parts<'c>>,
     offset: usize,
     of_type: Type,
@@ -48,9 +48,9 @@ pub struct CallValue<'c> {
 }
 
 impl<'c> CallValue<'c> {
-    pub fn new(passed: &'c Passed, of_type: Type, knowledge: &'c Knowledge) -> Self {
+    pub fn new(passed: &'c Passed, of_type: Type, known: &'c KnownValues) -> Self {
         let empty = Self {
-            knowledge,
+            known,
             parts: Rc::default(),
             offset: 0,
             of_type,
@@ -125,7 +125,7 @@ impl<'c> CallValue<'c> {
     pub fn value(&self) -> Option<&'c RawArgument> {
         match self.part() {
             Part::Written(value) => Some(value),
-            Part::Saved(at) => self.knowledge.values.get(&at),
+            Part::Saved(at) => self.known.values.get(&at),
             Part::Unknown => None,
         }
     }
@@ -244,7 +244,7 @@ impl<'c> Value for CallValue<'c> {
     fn element_size(&self) -> Option<u64> {
         match self.value()? {
             RawArgument::Address(array) => *self
-                .knowledge
+                .known
                 .element_sizes
                 .get(&array.buffer)
                 .unwrap_or(&Some(1)),

@@ -4,10 +4,10 @@ use super::bare::RESETS;
 use super::operand::CallValue;
 use super::saved::{holds_an_address, unnamed};
 use super::saves::{Debt, SavedAt};
-use super::signature::{Parameter, Passed, Takes, plain_name};
+use super::signature::{Parameter, Passed, Takes, is_texture_or_surface, plain_name};
 use crate::catalogue::{EntryPoint, Function};
 use crate::effects::{ByteRange, Command, Effect, Value, gives_ownership, has_any, is_query};
-use crate::plan::resolve::{Resolved, Resolver, mistake, used_after};
+use crate::plan::resolve::{Resolved, Resolver, mistake};
 use crate::plan::{RawArgument, Region, SavedPlace, SavedValue};
 
 /// Why no spec may call the function, if that is so.
@@ -32,19 +32,18 @@ pub fn only_looks_up(function: Option<Function>, parameter: Parameter) -> bool {
     function.is_some_and(is_query) && parameter.is_address() && is_named
 }
 
-/// The saved module, library or linker whose end is that of a new handle or address too.
+/// The saved module, library, linker or array whose end is that of a new handle or address too.
 pub fn parent(function: Function, passed: &[Passed], new: &SavedValue) -> Option<SavedAt> {
-    let parts = "ModuleGet|LibraryGet|Enumerate|KernelGetFunction|LinkComplete";
+    let parts = "ModuleGet|LibraryGet|Enumerate|KernelGetFunction|LinkComplete|\
+                 ArrayGetLevel|ArrayLevel|GetPlane";
     let takes = unnamed(new.element).takes();
     if !has_any(function.name(), parts) || takes.is_numeric() {
         return None;
     }
     passed.iter().find_map(|each| match &each.value {
         RawArgument::Saved(place) => {
-            let name = plain_name(place.of_type);
-            ["module", "library", "kernel", "linkstate"]
-                .contains(&&*name)
-                .then(|| place.start())
+            let parents = "module|library|kernel|linkstate|array";
+            has_any(&plain_name(place.of_type), parents).then(|| place.start())
         }
         _ => None,
     })
@@ -111,25 +110,19 @@ fn room(passed: &Passed, saved: &[SavedValue]) -> Option<usize> {
 pub fn check_not_destroyed(r: &Resolver, function: Function, passed: &[Passed]) -> Resolved<()> {
     let may_take_freed = is_query(function) || !r.here.may_succeed();
     let is_looked_up = |place: &SavedPlace| {
-        let is_an_object = ["texobject", "textureobject", "surfobject", "surfaceobject"]
-            .contains(&&*plain_name(place.of_type));
         may_take_freed && holds_an_address(place)
-            || is_an_object && is_query(function) && !r.here.may_succeed()
+            || is_texture_or_surface(place.of_type) && is_query(function) && !r.here.may_succeed()
     };
+    let mut result = Ok(());
     for each in passed {
-        let mut ended = None;
         each.value.walk(&mut |part| match part {
-            RawArgument::Saved(place) if !is_looked_up(place) => {
-                ended = ended.or(r.saves.destroyed_at(place.start()));
+            RawArgument::Saved(place) if result.is_ok() && !is_looked_up(place) => {
+                result = r.saves.check_not_destroyed(place.start(), each.span);
             }
             _ => {}
         });
-        if let Some(at) = ended {
-            let message = "this is used after a `call` destroys it";
-            return used_after(each.span, message, "destroyed", at);
-        }
     }
-    Ok(())
+    result
 }
 
 /// Teardown releases what the other steps made, so a `call` must not do it first.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::contexts::Contexts;
 use super::lookup::Lookup;
 use crate::catalogue::Function;
-use crate::plan::resolve::state::Here;
+use crate::plan::resolve::state::CurrentStep;
+use crate::plan::resolve::{Resolved, used_after};
 use crate::plan::{BufferId, PhysicalId, PoolId, RawArgument, Region, SavedId, StreamId, ThreadId};
 use crate::spec::Span;
 
@@ -15,7 +15,7 @@ pub type SavedAt = (SavedId, usize);
 
 /// What planning knows of the values that calls have saved.
 #[derive(Clone, Default)]
-pub struct Knowledge {
+pub struct KnownValues {
     /// The buffer, handle or pitch that each place holds, as the argument that would name it.
     pub values: BTreeMap<SavedAt, RawArgument>,
     /// Of the arrays that calls made. Those of other steps hold bytes.
@@ -40,14 +40,13 @@ pub struct Saves {
     savers: HashMap<SavedId, Function>,
     /// What each value ends with: a function's module, say.
     parents: HashMap<SavedId, SavedAt>,
-    pub(super) contexts: Contexts,
     pub(super) lookups: HashMap<SavedId, Lookup>,
     /// The device of each retain of a primary context that has not been released, and the round
     /// of a `together` that made it.
     pub(super) retains: Vec<(RawArgument, Option<ThreadId>)>,
     /// The step that destroyed the handle or freed the address in each place.
     destroyed: BTreeMap<SavedAt, Span>,
-    knowledge: Rc<Knowledge>,
+    known: Rc<KnownValues>,
     debts: HashSet<Debt>,
 }
 
@@ -58,8 +57,11 @@ impl Saves {
         self.bytes
     }
 
-    pub fn set_saver(&mut self, id: SavedId, function: Function, parent: Option<SavedAt>) {
+    pub fn set_saver(&mut self, id: SavedId, function: Function) {
         self.savers.insert(id, function);
+    }
+
+    pub fn set_parent(&mut self, id: SavedId, parent: Option<SavedAt>) {
         self.parents.extend(parent.map(|parent| (id, parent)));
     }
 
@@ -77,7 +79,7 @@ impl Saves {
     /// Notes that a value is the address of a part of the memory that `base` holds.
     pub fn derive(&mut self, id: SavedId, base: SavedAt, part: Region) {
         self.parents.insert(id, base);
-        let values = &mut Rc::make_mut(&mut self.knowledge).values;
+        let values = &mut Rc::make_mut(&mut self.known).values;
         values.insert((id, 0), RawArgument::Address(part));
     }
 
@@ -90,12 +92,18 @@ impl Saves {
         outwards.find_map(|at| self.destroyed.get(&at).copied())
     }
 
-    pub fn knowledge(&self) -> Rc<Knowledge> {
-        self.knowledge.clone()
+    pub fn check_not_destroyed(&self, at: SavedAt, span: Span) -> Resolved<()> {
+        let message = "this is used after it is destroyed";
+        let end = self.destroyed_at(at);
+        end.map_or(Ok(()), |end| used_after(span, message, "destroyed", end))
     }
 
-    pub fn learn(&mut self, more: Knowledge) {
-        let known = Rc::make_mut(&mut self.knowledge);
+    pub fn known(&self) -> Rc<KnownValues> {
+        self.known.clone()
+    }
+
+    pub fn learn(&mut self, more: KnownValues) {
+        let known = Rc::make_mut(&mut self.known);
         known.values.extend(more.values);
         known.element_sizes.extend(more.element_sizes);
         known.shared_pools.extend(more.shared_pools);
@@ -104,7 +112,7 @@ impl Saves {
     /// Notes that CUDA may have written over these places.
     pub fn forget(&mut self, places: std::ops::Range<SavedAt>) {
         self.parents.remove(&places.start.0);
-        let values = &mut Rc::make_mut(&mut self.knowledge).values;
+        let values = &mut Rc::make_mut(&mut self.known).values;
         values
             .extract_if(places.clone(), |_, _| true)
             .for_each(drop);
@@ -113,11 +121,11 @@ impl Saves {
             .for_each(drop);
     }
 
-    pub fn owe(&mut self, debt: Debt, step: &Here) {
+    pub fn owe(&mut self, debt: Debt, step: &CurrentStep) {
         self.debts.extend(step.may_succeed().then_some(debt));
     }
 
-    pub fn repay(&mut self, debt: Debt, step: &Here) {
+    pub fn repay(&mut self, debt: Debt, step: &CurrentStep) {
         if !step.may_fail() {
             self.debts.remove(&debt);
         }

@@ -92,6 +92,11 @@ pub fn plain_name(of_type: SavedType) -> String {
     name[..name.len() - usize::from(is_suffixed)].replace("memorypool", "mempool")
 }
 
+/// Whether the type is a texture or a surface object, which C has as a plain number.
+pub fn is_texture_or_surface(of_type: SavedType) -> bool {
+    ["texobject", "textureobject", "surfobject", "surfaceobject"].contains(&&*plain_name(of_type))
+}
+
 impl Parameter {
     pub fn new(name: &'static str, of_type: Type) -> Self {
         Self {

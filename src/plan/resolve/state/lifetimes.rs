@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Here;
+use super::CurrentStep;
 use crate::plan::{BufferId, GraphId, Handle};
 use crate::spec::Span;
 
@@ -53,7 +53,7 @@ impl Lifetimes {
     }
 
     /// Notes that the step destroys the handle, unless it must fail.
-    pub fn destroy(&mut self, handle: Handle, step: &Here) {
+    pub fn destroy(&mut self, handle: Handle, step: &CurrentStep) {
         if step.may_succeed() {
             self.lose(handle, step.span());
         }

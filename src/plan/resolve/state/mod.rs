@@ -1,6 +1,7 @@
 //! What resolving remembers of the steps so far. Each type here keeps one topic's state private.
 
 mod captures;
+mod contexts;
 mod current;
 mod graphs;
 mod holds;
@@ -10,7 +11,8 @@ mod namespace;
 mod progress;
 
 pub use captures::CaptureTable;
-pub use current::Here;
+pub use contexts::{ContextRef, ContextTable, Resource};
+pub use current::CurrentStep;
 pub(super) use current::given;
 pub use graphs::{GraphTable, NodeIds, find_nodes};
 pub use holds::OpenHolds;

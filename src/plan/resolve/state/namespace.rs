@@ -60,7 +60,8 @@ impl Referent {
         })
     }
 
-    fn holds_its_name(self, lifetimes: &Lifetimes) -> bool {
+    /// Whether it still exists, so that its name cannot be bound again.
+    pub fn is_live(self, lifetimes: &Lifetimes) -> bool {
         match self {
             Self::Buffer(region) => matches!(
                 lifetimes.life(region.buffer),
@@ -143,7 +144,7 @@ impl Namespace {
                 let problem = problem(format!("the name `{name}` is reserved"));
                 Err(Stop::BadField(problem.help("choose another").into()))
             }
-            Some(&(referent, first, _)) if referent.holds_its_name(lifetimes) => {
+            Some(&(referent, first, _)) if referent.is_live(lifetimes) => {
                 let problem = problem(format!("`{name}` already names {}", referent.noun()));
                 if first == span {
                     let own = format!("`\"{name}{{{{ i }}}}\"`");

@@ -316,7 +316,7 @@ fn kernel_arguments(t: &Translator, launch: &KernelLaunch<CallValue>) -> Resolve
     match ended {
         Some(at) => used_after(
             span,
-            "a kernel gets what a `call` has destroyed",
+            "a kernel gets what has been destroyed",
             "destroyed",
             at,
         ),

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use super::operand::CallValue;
 use super::rules;
-use super::saves::{Debt, Knowledge, SavedAt};
+use super::saves::{Debt, KnownValues, SavedAt};
 use super::signature::Passed;
 use crate::catalogue::names::CU_CTX_SYNC_MEMOPS;
 use crate::catalogue::{EntryPoint, Function};
@@ -28,11 +28,11 @@ use crate::spec::words::{Advice, PoolKind, Protection};
 /// One call, while its effects are translated.
 pub struct Translator<'r, 'a, 's> {
     r: &'r mut Resolver<'a, 's>,
-    known: &'r Knowledge,
+    known: &'r KnownValues,
     /// The buffers that `{in}`, `{out}` and `{inout}` name, and whether each is written.
     declared: &'r [(Region, bool)],
     /// What the call's saved values will hold.
-    learnt: Knowledge,
+    learnt: KnownValues,
     call: RawCall,
 }
 
@@ -44,7 +44,7 @@ pub fn translate(
     passed: &[Passed],
     declared: &[(Region, bool)],
 ) -> Resolved<RawCall> {
-    let known = r.saves.knowledge();
+    let known = r.saves.known();
     let operand = |(passed, &(_, of_type))| CallValue::new(passed, of_type, &known);
     let operands = Vec::from_iter(passed.iter().zip(entry.parameters).map(operand));
     let found = effects(function, entry, &operands).map_err(|operand| operand.unknown())?;
@@ -60,7 +60,7 @@ pub fn translate(
         r,
         known: &known,
         declared,
-        learnt: Knowledge::default(),
+        learnt: KnownValues::default(),
         call,
     };
     if found.is_none() {

@@ -8,7 +8,7 @@ use crate::effects::{NewMemory, Object, Value, is_query};
 use crate::plan::resolve::call::operand::{CallValue, LARGEST, clamped};
 use crate::plan::resolve::call::saves::Debt;
 use crate::plan::resolve::memory as typed;
-use crate::plan::resolve::state::{plain_buffer, register};
+use crate::plan::resolve::state::{Resource, plain_buffer, register};
 use crate::plan::resolve::{Resolved, optional, pool, stream};
 use crate::plan::{Buffer, Extent, GraphEdit, Handle, Op, PhysicalId, RawArgument, StreamId};
 use crate::spec::words::{MemoryFlag, MemoryKind};
@@ -65,6 +65,9 @@ pub fn allocate(
         return Ok(None);
     };
     let buffer = typed::add_buffer(t.r, buffer)?;
+    if t.r.instance.buffer(buffer).ends_with_its_context() {
+        t.r.add_to_context(Resource::BufferOfACall(buffer));
+    }
     t.learn(into, RawArgument::Address(t.r.instance.whole(buffer)));
     t.learnt.element_sizes.insert(buffer, element_size);
     if let NewMemory::Pitched(_, pitch) = &memory {
