@@ -1,4 +1,4 @@
-"""A test with a race, for `cuspec watch`. It has none if the variable FIXED is set."""
+"""A test with two races, for `cuspec watch`. It has none if the variable FIXED is set."""
 
 import ctypes
 import faulthandler
@@ -19,14 +19,15 @@ def test_upload() -> None:
     assert cuda.cuInit(0) == 0
     assert cuda.cuCtxSetCurrent(make("cuDevicePrimaryCtxRetain", 0)) == 0
     device, stream = make("cuMemAlloc_v2", SIZE), make("cuStreamCreate", 0)
-    pinned, sent = make("cuMemHostAlloc", SIZE, 0), bytes(SIZE.value)
+    pinned, sent = make("cuMemHostAlloc", SIZE, 0), b"\x07" * SIZE.value
     assert cuda.cuMemcpyHtoD_v2_ptds(device, sent, SIZE) == 0  # upload: earlier
     if "FIXED" in os.environ:
         assert cuda.cuStreamSynchronize_ptsz(None) == 0
     assert cuda.cuMemcpyDtoHAsync_v2(pinned, device, SIZE, stream) == 0  # upload: later
     if "FIXED" in os.environ:
         assert cuda.cuStreamSynchronize(stream) == 0
-    ctypes.string_at(pinned.value, SIZE.value)  # read: later
+    got = ctypes.string_at(pinned.value, SIZE.value)  # read: later
+    assert got == sent
 
 
 if __name__ == "__main__":
