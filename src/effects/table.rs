@@ -17,9 +17,10 @@ pub fn has_any(name: &str, parts: &str) -> bool {
     parts.split('|').any(|part| name.contains(part))
 }
 
-/// Whether the function only asks. It touches no memory but where it puts its answer.
+/// Whether the function only reports on what it is given. It queues no work, and touches no memory
+/// but where it puts its answer.
 pub fn is_query(function: Function) -> bool {
-    let verbs = "Get|Query|Is|CanAccess|Occupancy|Enumerate|ElapsedTime|Export";
+    let verbs = "Get|Query|Is|CanAccess|Occupancy|Enumerate|ElapsedTime|Export|TotalMem|Capability";
     has_any(function.name(), verbs)
 }
 
