@@ -77,7 +77,10 @@ pub fn apply(at: CurrentStep, state: &mut State) -> Reply {
             region,
             physical,
             offset,
-        } => memory.mappings.map(at, region, physical, offset),
+        } => {
+            memory.mappings.map(at, region, physical, offset);
+            state.runner(at).note_mapped(region);
+        }
         Op::SetAccess {
             region,
             of,

@@ -59,6 +59,55 @@ fn a_race_on_a_word_that_a_stream_waits_for_is_dangerous() {
     check("race!", steps);
 }
 
+/// Two reservations with a word at the start of each, and physical memory that `one` maps.
+const RESERVATIONS: &str = "
+    create: {name: memory, size: granularity}
+    reserve: {name: one, size: granularity}
+    reserve: {name: two, size: granularity}
+    view: {name: word, of: one, offset: 0, size: 4}
+    view: {name: alias, of: two, offset: 0, size: 4}
+    map: {buffer: one, to: memory}
+    access: {buffer: one, mode: read_write}";
+const MAP_ALIAS: &str = "map: {buffer: two, to: memory}\naccess: {buffer: two, mode: read_write}";
+
+#[test]
+fn a_wait_sees_what_is_written_through_any_mapping_of_its_word() {
+    let write = |to, value| format!("write_value: {{buffer: {to}, value: {value}, stream: a}}");
+    let check_wait = |wanted, on: &str, steps: &[&str]| {
+        let wait = format!("wait_value: {{buffer: {on}, value: 1, stream: a}}\nsync: a");
+        check(
+            wanted,
+            &[&[RESERVATIONS], steps, &[&wait]].concat().join("\n"),
+        );
+    };
+    let set = &write("word", 1);
+    check_wait("passed", "alias", &[MAP_ALIAS, set]);
+    check_wait("passed", "alias", &[set, MAP_ALIAS]);
+    check_wait("deadlock!", "word", &[MAP_ALIAS, set, &write("alias", 0)]);
+    let remap = |to| {
+        format!(
+            "create: {{name: other, size: granularity}}\nsync: a\nunmap: one
+             map: {{buffer: one, to: {to}}}\naccess: {{buffer: one, mode: read_write}}"
+        )
+    };
+    check_wait("passed", "word", &[set, &remap("memory")]);
+    check_wait("deadlock!", "word", &[set, &remap("other")]);
+}
+
+#[test]
+fn a_race_on_a_counter_is_dangerous_through_any_mapping() {
+    let steps = "
+        launch: {kernel: fill, args: [alias, 2000000000], stream: a}
+        + sync: a
+        launch: {kernel: fill, args: [alias, 2], stream: b}
+        sync: device
+        graph: {name: g, conditions: {c: 1}, nodes: [{while: {condition: c, body: [\
+            {launch: {kernel: count_down, args: [c, word]}}]}}]}
+        instantiate: {name: x, graph: g}
+        launch: {graph: x, stream: a}";
+    check("race!", &[RESERVATIONS, MAP_ALIAS, steps].join("\n"));
+}
+
 #[test]
 fn expecting_an_error_lets_no_wild_address_through() {
     let copy = |from: &str| {

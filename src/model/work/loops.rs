@@ -57,10 +57,9 @@ impl Loops {
     /// A race on a counter, or on a buffer that is copied into one, can make a loop as long as any
     /// u32, or a wait endless.
     pub fn check_counters(&self, at: CurrentStep) {
-        // Buffers that may share their bytes with another process's count as one.
-        let is_shared = at.topology().exports().next().is_some();
+        // Buffers that may be names for the same bytes count as one.
         let family = |id: BufferId| match at.buffer(id) {
-            buffer if is_shared && buffer.kind == MemoryKind::Virtual => BufferId(usize::MAX),
+            buffer if buffer.kind == MemoryKind::Virtual => BufferId(usize::MAX),
             buffer => buffer.import_of.unwrap_or(id),
         };
         let mut sources = BTreeSet::from_iter(self.counters.iter().copied().map(family));

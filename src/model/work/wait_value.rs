@@ -70,12 +70,20 @@ impl WorkRunner<'_> {
 
     pub(super) fn note_words_written(&mut self, actor: Actor, region: Region) {
         let mappings = &self.memory.mappings;
-        for word in self.machine.words.within(self.at, mappings, region) {
+        for word in self.machine.words.aliasing(self.at, mappings, region) {
             // A larger write may still be going on when this word of it is seen.
             let whole = actor.task.filter(|_| region.size <= word.size);
             let proves = whole.map_or_else(|| actor.after.to_vec(), |id| vec![id]);
             self.note_word_written(actor, word, proves);
         }
+    }
+
+    /// A mapping gives the words at its addresses the values that the physical memory holds.
+    pub fn note_mapped(&mut self, region: Region) {
+        for word in self.machine.words.within(region) {
+            self.as_host(|it, host| it.note_word_written(host, word, vec![]));
+        }
+        self.run_woken();
     }
 
     fn note_word_written(&mut self, actor: Actor, region: Region, proves: Vec<TaskId>) {

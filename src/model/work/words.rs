@@ -159,15 +159,19 @@ impl Words {
         word
     }
 
-    /// The watched words that share a byte with the region.
-    pub fn within(&self, at: CurrentStep, mappings: &Mappings, region: Region) -> Vec<Region> {
-        if at.topology().exports().next().is_none() {
-            let before = |offset| Region { offset, ..region }.first(0);
-            let nearby = before(region.offset.saturating_sub(7))..before(region.end());
-            let words = self.0.range(nearby).map(|(&word, _)| word);
-            return words.filter(|word| region.offset < word.end()).collect();
+    /// The watched words that share an address with the region.
+    pub fn within(&self, region: Region) -> Vec<Region> {
+        let before = |offset| Region { offset, ..region }.first(0);
+        let nearby = before(region.offset.saturating_sub(7))..before(region.end());
+        let words = self.0.range(nearby).map(|(&word, _)| word);
+        words.filter(|word| region.offset < word.end()).collect()
+    }
+
+    /// The watched words that share a byte with the region, also through an import or a mapping.
+    pub fn aliasing(&self, at: CurrentStep, mappings: &Mappings, region: Region) -> Vec<Region> {
+        if mappings.of(region.buffer).is_none() && at.topology().exports().next().is_none() {
+            return self.within(region);
         }
-        // A stream may wait on these bytes under another name.
         at.spend(self.0.len() as u64, "waits for values in shared memory");
         let is_written = |word: &Region| mappings.overlap(region.into(), (*word).into());
         self.0.keys().copied().filter(is_written).collect()
