@@ -15,6 +15,13 @@ use regex::Regex;
 
 /// Each commit, and how many instances its suite has.
 const RELEASES: [(&str, usize); 2] = [("5253e4b", 5901), ("3340877", 7448)];
+/// Cases whose verdict has changed on a GPU, and which the model cannot judge: each with its commit
+/// and its new verdict. This one expects `error: any` where driver 580 returns `not_supported`.
+const CHANGED_ON_A_GPU: [[&str; 3]; 1] = [[
+    "3340877",
+    "specs/graphs/editing::graph-that-allocates-cannot-shrink",
+    "cuda_error",
+]];
 const FAILING: &str = "specs --backend model --no-xfail --pose gpu_count=1 --wrap 'env MODE=1'";
 
 fn unpacked(commit: &str) -> Sandbox {
@@ -67,10 +74,20 @@ fn changed_verdicts((commit, instances): (&str, usize)) -> String {
     let [before, now] = ["merged", "out"].map(|out| verdicts(&sandbox, out));
     assert!(before.keys().eq(now.keys()));
     let changed = now.iter().filter(|&(id, verdict)| before[id] != *verdict);
-    let line = |(id, verdict): (&String, _)| {
-        format!("{commit} {} {verdict}\n", id.split('[').next().unwrap())
-    };
-    String::from_iter(BTreeSet::from_iter(changed.map(line)))
+    let line = |(id, verdict): (&String, _)| format!("{commit} {} {verdict}\n", case_of(id));
+    let mut lines = BTreeSet::from_iter(changed.map(line));
+    for [_, case, verdict] in CHANGED_ON_A_GPU.iter().filter(|it| it[0] == commit) {
+        // No run here can confirm the entry, so it stands only for a case that the model skips.
+        let instances = now.iter().filter(|(id, _)| case_of(id) == *case);
+        let on_the_model = BTreeSet::from_iter(instances.map(|(_, verdict)| verdict.as_str()));
+        assert_eq!(on_the_model, ["unmodelled"].into(), "{case}");
+        lines.insert(format!("{commit} {case} {verdict} (only on a GPU)\n"));
+    }
+    String::from_iter(lines)
+}
+
+fn case_of(id: &str) -> &str {
+    id.split('[').next().unwrap()
 }
 
 #[test]
