@@ -94,7 +94,7 @@ impl Collector<'_> {
         let broken = std::mem::replace(&mut results.records, self.schedule.into_records());
         results.records.splice(0..0, broken);
         self.functions.write_to(&mut results, suite);
-        results.trace_failures();
+        results.settle_blame();
         for record in &mut results.records {
             if let Some(known) = self.known.as_mut().filter(|_| record.traced.is_some()) {
                 known.apply(record);

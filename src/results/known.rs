@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
+use super::blame::LOOKUP;
 use super::error::ResultsError;
 use super::record::Record;
-use super::tracing::LOOKUP;
 use crate::catalogue::Function;
 use crate::cuda::Survey;
 use crate::judge::Status;

@@ -33,7 +33,7 @@ pub fn merge(mut shards: Vec<Results>) -> Result<Results, ResultsError> {
         add(&mut joint, shard);
     }
     check_complete(&joint)?;
-    joint.trace_failures();
+    joint.settle_blame();
     joint.count_blame();
     Ok(joint)
 }

@@ -3,8 +3,9 @@
 //! `record` and `run` define the format. A field that an older release did not write has a default,
 //! so that its files still open. Any other change needs a new version and a migration.
 //! `target` says what a run tested, `comparison` what changed since another, and `conclusion`
-//! whether it is green. `tracing` finds the function behind a failure, and `cause` groups failures.
+//! whether it is green. `blame` finds the function behind a failure, and `cause` groups failures.
 
+mod blame;
 mod cause;
 mod comparison;
 mod conclusion;
@@ -23,7 +24,6 @@ mod target;
 #[cfg(test)]
 mod tests;
 pub mod text;
-mod tracing;
 
 pub use crate::judge::{CaughtBy, ControlResult, Repeats, Status, TimelineStep};
 pub use crate::spec::words::Backend;

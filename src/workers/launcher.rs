@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::backend::{BackendRequest, StartError};
 use super::lock;
+use super::loss::LostWorker;
 use super::protocol::{Errand, Job, Message, Request, WorkerSetup};
-use super::worker::{LostWorker, SETUP_TIMEOUT, Worker};
+use super::worker::{SETUP_TIMEOUT, Worker};
 use super::wrapper::WrapperExit;
 use crate::cuda::HOLD_GAVE_UP;
 use crate::judge::Judge;

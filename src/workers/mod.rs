@@ -1,14 +1,15 @@
 //! Worker processes, which keep a crash or a hang in CUDA away from the run.
 //!
 //! In the parent, a [`Runner`] has a `dispatcher` hand instances to `worker`s, which a `launcher`
-//! starts. In a worker, [`serve`] starts the `backend` and judges what it is sent. They talk by the
-//! `protocol`, and the worker shows its `progress` in shared memory. A worker has `children`
+//! starts. In a worker, [`serve`] starts the `backend` and does its `tasks`. They talk by the
+//! `protocol`, and the worker shows its `progress` in shared memory, which explains a `loss`. A worker has `children`
 //! of its own for an instance's second processes, each of which plays its `part`.
 
 mod backend;
 mod children;
 mod dispatcher;
 mod launcher;
+mod loss;
 mod part;
 mod progress;
 mod protocol;
@@ -16,6 +17,7 @@ mod remote;
 mod runner;
 mod serve;
 mod server;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod ticket;

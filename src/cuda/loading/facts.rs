@@ -22,27 +22,27 @@ const NEVER_ZERO: [Attribute; 4] = [
 
 /// Adds the facts of the devices and the host to those of the libraries.
 pub fn facts(driver: &Executor, devices: &[u64], libraries: Facts) -> Facts {
-    let mut survey = Survey {
+    let mut queries = Queries {
         driver,
         failures: vec![],
         supposed: None,
     };
-    let mut facts = survey.facts(devices, libraries.clone());
-    for failed in std::mem::take(&mut survey.failures) {
+    let mut facts = queries.facts(devices, libraries.clone());
+    for failed in std::mem::take(&mut queries.failures) {
         let function = failed.culprit.function;
-        survey.supposed = Some(function);
+        queries.supposed = Some(function);
         facts.failed_queries.push(FailedQuery {
             function,
             error: failed.code(),
             message: failed.to_string(),
-            otherwise: survey.facts(devices, libraries.clone()),
+            otherwise: queries.facts(devices, libraries.clone()),
         });
     }
     facts
 }
 
 /// Asks for facts, and notes the queries that fail.
-struct Survey<'a> {
+struct Queries<'a> {
     driver: &'a Executor,
     /// The first of each function.
     failures: Vec<FailedCall>,
@@ -50,7 +50,7 @@ struct Survey<'a> {
     supposed: Option<Function>,
 }
 
-impl Survey<'_> {
+impl Queries<'_> {
     fn ask(&self, function: Function, arguments: Vec<Value>) -> Status<Option<u64>> {
         // SAFETY: these calls take only numbers, a description and an out pointer.
         if_supported(unsafe { self.driver.call(function, arguments) })

@@ -27,7 +27,7 @@ const FEWEST_CASES: usize = 2;
 
 impl Results {
     /// It starts from where each failure showed, so it can be done again on merged shards.
-    pub fn trace_failures(&mut self) {
+    pub fn settle_blame(&mut self) {
         let evidence = Evidence::of(self);
         let trace = |record| evidence.lookup(record).or_else(|| evidence.suspect(record));
         let failures = self.records.iter().enumerate();
@@ -66,7 +66,7 @@ struct Evidence<'a> {
     /// Each function and error that failed with `ptds=off`.
     legacy_errors: HashSet<(Option<&'a str>, &'a str)>,
     /// The failures with wrong bytes, less those of a wrong lookup.
-    spoilt: Vec<&'a Record>,
+    mismatches: Vec<&'a Record>,
     /// The functions that instances which passed have called, and how many such instances there are.
     passes: Vec<(Vec<&'a str>, usize)>,
     /// What [`Self::weigh`] gave for each last writer and suspect.
@@ -88,7 +88,7 @@ impl<'a> Evidence<'a> {
             by_id: HashMap::new(),
             has_legacy: false,
             legacy_errors: HashSet::new(),
-            spoilt: vec![],
+            mismatches: vec![],
             passes: vec![],
             weights: RefCell::default(),
         };
@@ -104,10 +104,10 @@ impl<'a> Evidence<'a> {
                 evidence.legacy_errors.insert((record.seen_in(), error));
             }
             if !record.suspects.is_empty() && evidence.lookup(record).is_none() {
-                evidence.spoilt.push(record);
+                evidence.mismatches.push(record);
             }
         }
-        if !evidence.spoilt.is_empty() {
+        if !evidence.mismatches.is_empty() {
             let passes = results.cases.values().flat_map(|case| &case.passes);
             let passes = passes.map(|(called, axes)| (called.split(' ').collect(), axes.len()));
             evidence.passes = passes.collect();
@@ -232,22 +232,22 @@ impl<'a> Evidence<'a> {
         let uses = |record: &Record, name| record.suspects.iter().any(|it| it == name);
         // `counts` is told whether an instance has the writer, and whether it has the suspect.
         let share = |counts: fn(bool, bool) -> bool| {
-            let spoilt = self.spoilt.iter();
-            let spoilt = spoilt
+            let mismatches = self.mismatches.iter();
+            let mismatches = mismatches
                 .filter(|it| counts(uses(it, writer), uses(it, suspect)))
                 .count();
             let passes = self.passes.iter();
             let passes =
                 passes.filter(|(it, _)| counts(it.contains(&writer), it.contains(&suspect)));
             // With no instance at all this is NaN, which passes no comparison.
-            spoilt as f64 / (spoilt + passes.map(|it| it.1).sum::<usize>()) as f64
+            mismatches as f64 / (mismatches + passes.map(|it| it.1).sum::<usize>()) as f64
         };
         let weight = Weight {
             of_suspect: share(|_, suspect| suspect),
             with: share(|writer, suspect| writer && suspect),
             without: share(|writer, suspect| writer && !suspect),
         };
-        let with_suspect = self.spoilt.iter().filter(|it| uses(it, suspect));
+        let with_suspect = self.mismatches.iter().filter(|it| uses(it, suspect));
         let cases = HashSet::<_>::from_iter(with_suspect.map(|it| it.case_id()));
         let is_clear = cases.len() >= FEWEST_CASES
             && weight.of_suspect > share(|writer, _| writer)
