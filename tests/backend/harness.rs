@@ -119,3 +119,13 @@ fn not_supported_is_a_skip() {
     );
     assert_eq!(record["verdict"], "unsupported");
 }
+
+#[test]
+fn a_read_beside_a_wait_for_a_value_does_not_rest_on_a_query_alone() {
+    let spec = one_case(&format!(
+        "alloc: {{name: word, kind: pinned, size: 4, fill: 0}}, \
+         {{wait_value: {{buffer: word, value: 0}}, error: not_supported}}, {FILLED}"
+    ));
+    let record = with_bugs(&spec, "STAND_IN_GAPS=not-supported", "cuStreamQuery=0");
+    assert_eq!(record["verdict"], "passed", "{record:#}");
+}

@@ -231,15 +231,15 @@ impl Harness {
                 extent.rows,
             );
             let (from, to) = direction.order(host, side(start, false, origin, pitch, whole.rows));
-            let flat = (whole.slices == 1)
-                .then(|| Value::Struct(driver_copy_2d(from.clone(), to.clone(), extent, false)));
-            let copy = Value::Struct(driver_copy_3d(from, to, extent, false));
-            let arguments = vec![copy.clone(), self.current.stream.clone()];
+            let copy = || Value::Struct(driver_copy_3d(from.clone(), to.clone(), extent, false));
+            let flat = || Value::Struct(driver_copy_2d(from.clone(), to.clone(), extent, false));
+            let arguments = vec![copy(), self.current.stream.clone()];
             // SAFETY: the box, and so each of its rows, lies within both.
             unsafe {
                 match (self.call_if_trusted(cuMemcpy3DAsync, arguments), pitch) {
                     (result, None) if should_fall_back(&result) => {
-                        self.copy_array_otherwise(copy, flat).unwrap_or(result)?;
+                        let flat = (whole.slices == 1).then(flat);
+                        self.copy_array_otherwise(copy(), flat).unwrap_or(result)?;
                     }
                     (result, Some(pitch)) if should_fall_back(&result) => {
                         // A box of several rows is whole rows that follow one another.

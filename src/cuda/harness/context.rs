@@ -153,12 +153,11 @@ impl Harness {
         self.relaxed(|harness| {
             let stream = harness.current.stream.clone();
             if harness.may_get_stuck && harness.driver.has(cuStreamQuery) {
-                let result = poll(&harness.driver, cuStreamQuery, &stream, BuiltIn::HOLD_LIMIT);
-                harness.got_stuck |= result
-                    .as_ref()
-                    .is_err_and(|failed| failed.returned(ErrorCode::NOT_READY));
-                return result;
+                poll(&harness.driver, cuStreamQuery, &stream, BuiltIn::HOLD_LIMIT).inspect_err(
+                    |failed| harness.got_stuck |= failed.returned(ErrorCode::NOT_READY),
+                )?;
             }
+            // A remote driver may deliver downloads only in this call, even after a query.
             // SAFETY: the stream lasts as long as its context.
             unsafe { harness.call_if_trusted(cuStreamSynchronize, vec![stream]) }.map(drop)
         })?;
