@@ -47,6 +47,7 @@ impl Collector<'_> {
         if let Some(known) = self.known.as_mut().filter(|_| self.results.fails(record)) {
             known.apply(record);
         }
+        record.page_locked = record.damage.is_some() && functions.locks_pages();
         self.functions.add(point, functions, record);
         let fails = self.results.fails(record);
         if fails || !record.detail.is_empty() {

@@ -2,7 +2,8 @@
 //!
 //! Failures have one cause if they are the same kind of fault in one family of functions, on either
 //! API. A stub, a lost error, an early return and a code that is not about the call are habits of an
-//! implementation, so each of those is one cause in whatever function.
+//! implementation, so each of those is one cause in whatever function. So are wrong bytes that
+//! several families give only where the host's memory is page-locked.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +23,11 @@ use crate::spec::words::VerdictKind;
 /// How many functions a title names.
 pub const MOST_IN_TITLE: usize = 3;
 
+/// Page-locked memory is to blame if at least so many families have it in this share of their
+/// failures with wrong bytes. One or two could do so by chance, since most cases have such memory.
+const FEWEST_FAMILIES: usize = 3;
+const NEARLY_ALL: f64 = 0.9;
+
 /// What records must share to count as having one cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cause<'a> {
@@ -38,6 +44,7 @@ enum Fault<'a> {
     Stub,
     Stray,
     Late,
+    PageLocked,
     /// A verdict, and what the call returned.
     Other(VerdictKind, Option<&'a str>),
 }
@@ -102,6 +109,38 @@ fn family(name: &str) -> &str {
     stem.or_else(section).unwrap_or(name)
 }
 
+/// An implementation that keeps two copies of page-locked memory, as a remote one must, shows a
+/// stale copy through every function that touches it. Failures whose blame has moved to an earlier
+/// function have a better explanation already.
+fn join_page_locked<'a>(by_cause: &mut BTreeMap<Cause<'a>, Vec<&Record>>) {
+    let fits = |record: &Record| record.page_locked && record.traced.is_none();
+    let needs_it = |(cause, records): (&Cause<'a>, &Vec<&Record>)| {
+        let damaged = records.iter().filter(|it| it.damage.is_some()).count();
+        let fitting = records.iter().filter(|it| fits(it)).count();
+        let is_mismatch = matches!(
+            cause.fault,
+            Fault::Late | Fault::Other(VerdictKind::Mismatch, _)
+        );
+        (is_mismatch && fitting > 0 && fitting as f64 >= NEARLY_ALL * damaged as f64)
+            .then_some(*cause)
+    };
+    let causes = Vec::from_iter(by_cause.iter().filter_map(needs_it));
+    if causes.iter().filter(|it| !it.family.is_empty()).count() < FEWEST_FAMILIES {
+        return;
+    }
+    let mut joined = vec![];
+    for (_, records) in by_cause.iter_mut().filter(|(it, _)| causes.contains(it)) {
+        joined.extend(records.extract_if(.., |it| fits(it)));
+    }
+    by_cause.retain(|_, records| !records.is_empty());
+    let cause = Cause {
+        subject: None,
+        family: "",
+        fault: Fault::PageLocked,
+    };
+    by_cause.insert(cause, joined);
+}
+
 impl fmt::Display for Fault<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -109,6 +148,7 @@ impl fmt::Display for Fault<'_> {
             Self::Stub => f.write_str("not implemented"),
             Self::Stray => f.write_str("mismatch (writes outside its range)"),
             Self::Late => f.write_str("mismatch (returns before the bytes arrive)"),
+            Self::PageLocked => f.write_str("mismatch (with pinned or registered memory)"),
             Self::Other(VerdictKind::CudaError, Some("success")) => {
                 f.write_str("success where it must fail")
             }
@@ -129,6 +169,7 @@ impl<'a> CauseGroup<'a> {
                 .or_default()
                 .push(record);
         }
+        join_page_locked(&mut by_cause);
         let groups = by_cause.into_iter();
         let mut groups = Vec::from_iter(groups.map(|(cause, records)| Self::new(cause, records)));
         groups.sort_by_key(|group| Reverse(group.records.len()));

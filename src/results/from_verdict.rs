@@ -101,6 +101,7 @@ impl Record {
             function: None,
             traced: None,
             damage: None,
+            page_locked: false,
             suspects: Box::default(),
             fails_alone: None,
             harness: false,

@@ -31,6 +31,20 @@ impl FunctionSet {
             ..gated.functions().into()
         }
     }
+
+    /// Whether it allocates pinned memory, or registers any.
+    pub fn locks_pages(&self) -> bool {
+        let locks = |function: Function| {
+            let locking = ["cuMemHostAlloc", "cuMemAllocHost", "cuMemHostRegister"];
+            Function::under(function.name())
+                .iter()
+                .any(|name| locking.contains(name))
+        };
+        self.called
+            .iter()
+            .filter_map(|&at| Function::all().nth(at))
+            .any(locks)
+    }
 }
 
 impl From<Vec<Function>> for FunctionSet {

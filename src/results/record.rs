@@ -51,6 +51,9 @@ pub struct Record {
     /// How a buffer's contents are wrong, if they are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub damage: Option<Damage>,
+    /// The instance with those wrong contents has pinned or registered memory.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub page_locked: bool,
     /// The functions that moved or ordered bytes before that was seen.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub suspects: Box<[String]>,

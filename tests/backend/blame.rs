@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::Sandbox;
-use crate::drivers::{THREE_CASES, on_stand_in, record, text};
+use crate::drivers::{THREE_CASES, on_stand_in, one_case, record, text, with_bugs};
 
 /// Plants a bug, checks that only `case` fails and that `function` is named, and gives its record.
 fn plant(spec: &str, function: &str, bug: &str, case: &str, verdict: &str) -> Value {
@@ -116,5 +116,18 @@ fn a_failure_of_the_harness_is_not_blamed_on_the_step() {
         assert_eq!(record["function"], function, "{record:#}");
         assert_eq!(record["harness"], true, "{record:#}");
         assert!(text(&record, "message").contains("harness"), "{record:#}");
+    }
+}
+
+#[test]
+fn a_record_of_wrong_bytes_says_whether_its_instance_has_page_locked_memory() {
+    for (kind, is_locked) in [("pinned", true), ("device", false)] {
+        let spec = one_case(&format!(
+            "alloc: {{name: a, kind: {kind}, size: 8}}, memset: {{buffer: a, value: 1}}, \
+             sync: device, expect: {{buffer: a, equals: 1}}"
+        ));
+        let record = with_bugs(&spec, "", "cuMemsetD8=bytes");
+        assert_eq!(record["verdict"], "mismatch", "{record:#}");
+        assert_eq!(record["page_locked"] == true, is_locked, "{record:#}");
     }
 }

@@ -1,5 +1,6 @@
 //! Causes and known failures across the two APIs. libcudart does not start on the stand-in driver.
 
+use crate::exec::Damage;
 use crate::report::tests::{blamed, run_of};
 use crate::results::{KnownFailures, Record};
 use crate::spec::words::VerdictKind;
@@ -49,4 +50,27 @@ fn a_known_driver_function_covers_its_runtime_counterpart_and_not_the_reverse() 
     };
     assert!(covers("cuMemFree", "cudaFree") && covers("cudaFree", "cudaFree"));
     assert!(!covers("cudaFree", "cuMemFree") && !covers("cuMemFree", "cudaFreeHost"));
+}
+
+#[test]
+fn wrong_bytes_that_three_families_give_only_with_page_locked_memory_are_one_cause() {
+    let wrong = |function: &str, page_locked| Record {
+        verdict: VerdictKind::Mismatch,
+        error: None,
+        damage: Some(Damage::Wrong),
+        page_locked,
+        ..blamed(&format!("a::b[of={function}]"), function, 1)
+    };
+    let two = || [wrong("cuGraphLaunch", true), wrong("cuMemsetD8", true)];
+    let and = |more: &[Record]| titles(two().into_iter().chain(more.to_vec()));
+    assert_eq!(and(&[]).len(), 2);
+    let either = [wrong("cuMemcpyDtoH", true), wrong("cuMemcpyDtoD", false)];
+    assert_eq!(and(&either).len(), 3);
+    assert_eq!(
+        and(&[wrong("cuMemcpyDtoH", true), wrong("cuLaunchKernel", false)]),
+        [
+            "cuGraphLaunch, cuMemcpyDtoH and cuMemsetD8: mismatch (with pinned or registered memory)",
+            "cuLaunchKernel: mismatch"
+        ]
+    );
 }
