@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -58,6 +59,10 @@ pub struct WorkerOptions {
     /// The time limit of each instance whose case names none [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Backend")]
     timeout: Option<u64>,
+    /// How many workers run at once [default: one a core on the model; on a GPU one, and up to
+    /// four behind a slow layer]
+    #[arg(short, long, value_name = "N", help_heading = "Backend")]
+    jobs: Option<NonZeroUsize>,
     /// Print every failure, and not only a few examples and the summary
     #[arg(short, long, help_heading = "Backend")]
     pub verbose: bool,
@@ -198,6 +203,7 @@ impl BackendOptions {
                 driver: self.driver.clone(),
                 holds_given_up: 0,
             },
+            jobs: self.workers.jobs,
             model_facts: self.workers.pose.facts()?,
             wrapper: self
                 .wrapper()

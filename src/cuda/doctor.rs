@@ -136,7 +136,7 @@ fn try_axes(rows: &mut Rows, found: Installation, stubs: &[Function]) -> bool {
         .iter()
         .for_each(|warning| rows.add("warning", warning.clone()));
     let facts = found.facts.clone();
-    let mut survey = found.survey();
+    let mut survey = found.surveyor()();
     survey.stubs.extend(stubs.iter().map(Function::to_string));
     let mut gpu = match found.open() {
         Ok(gpu) => gpu,

@@ -1,6 +1,7 @@
 //! Which backend a run asks for, which one a worker finds, and why it may find none.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct BackendRequest {
     pub model_facts: Facts,
     /// The words of the command that each worker is started under. There may be none.
     pub wrapper: Vec<String>,
+    /// How many workers to run side by side, if the user has chosen.
+    pub jobs: Option<NonZeroUsize>,
     /// Print each CUDA call.
     pub trace: bool,
 }

@@ -2,9 +2,12 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
+use std::time::{Duration, Instant};
 
 use super::backend::StartError;
+use super::lanes::{Lanes, is_slow, most_starting, room};
 use super::launcher::Launcher;
 use super::lock;
 use super::loss::LostWorker;
@@ -17,14 +20,10 @@ use crate::model::Model;
 use crate::os::threads;
 use crate::plan::{Point, Variant};
 use crate::results::{Backend, FunctionSet, Record};
-use crate::spec::Attribute;
-use crate::spec::units::GIB;
 
 const LARGEST_BATCH: usize = 512;
-/// Starting more CUDA processes at once gains nothing.
-const MOST_PROCESSES: usize = 8;
-/// How much device memory to allow for each process that starts at once.
-const MEMORY_PER_PROCESS: u64 = 4 * GIB;
+/// How often a lane that has not started looks at the pace of the run.
+const TICK: Duration = Duration::from_millis(20);
 
 /// Takes each instance's place in the run, its record and the functions that it calls. It says
 /// whether to go on.
@@ -36,8 +35,10 @@ type DeclinedJobs = Vec<(Option<Environment>, Vec<Job>)>;
 
 pub struct Dispatcher<'a> {
     launcher: &'a Launcher<'a>,
-    /// How many long-lived workers run side by side.
-    lanes: usize,
+    lanes: Lanes,
+    /// How many jobs there are, and how many have a record.
+    total: usize,
+    done: AtomicUsize,
     waiting: Mutex<VecDeque<Job>>,
     declined: Mutex<DeclinedJobs>,
     sink: Mutex<&'a mut RecordSink<'a>>,
@@ -55,12 +56,14 @@ impl<'a> Dispatcher<'a> {
     pub fn new(
         launcher: &'a Launcher<'a>,
         points: &[Point],
-        lanes: usize,
+        lanes: Lanes,
         sink: &'a mut RecordSink<'a>,
     ) -> Self {
         Self {
             launcher,
             lanes,
+            total: points.len(),
+            done: AtomicUsize::new(0),
             waiting: Mutex::new(points.iter().copied().enumerate().collect()),
             declined: Mutex::default(),
             sink: Mutex::new(sink),
@@ -71,7 +74,10 @@ impl<'a> Dispatcher<'a> {
     /// worker that is still exiting, which the caller need not wait for yet.
     pub fn run(&self, first: Option<Worker>) -> Result<Option<Worker>, StartError> {
         let first = Mutex::new(first);
-        let lanes = threads::side_by_side(self.lanes, |lane| {
+        let lanes = threads::side_by_side(self.lanes.count.min(self.total), |lane| {
+            if lane > 0 && self.lanes.only_if_slow {
+                self.wait_until_slow();
+            }
             let given = lock(&first).take_if(|_| lane == 0);
             let last = self.run_lane(given).inspect_err(|_| self.launcher.stop());
             // A worker dies with the thread that spawned it, and only lane 0's thread goes on.
@@ -92,6 +98,17 @@ impl<'a> Dispatcher<'a> {
     pub fn run_alone(&self, exiting: Option<Worker>) {
         let jobs = std::mem::take(&mut *lock(&self.waiting)).into_iter();
         self.run_declined(jobs.map(|job| (None, vec![job])).collect(), exiting);
+    }
+
+    /// It also returns once there is nothing left to share.
+    fn wait_until_slow(&self) {
+        let started = Instant::now();
+        while !is_slow(started.elapsed(), self.done.load(Relaxed), self.total)
+            && !lock(&self.waiting).is_empty()
+            && !self.launcher.is_stopping()
+        {
+            std::thread::sleep(TICK);
+        }
     }
 
     /// Keeps one worker busy until no job waits, and returns the last one, told to exit.
@@ -137,7 +154,7 @@ impl<'a> Dispatcher<'a> {
 
     fn take_batch(&self) -> VecDeque<Job> {
         let mut waiting = lock(&self.waiting);
-        let size = match self.lanes {
+        let size = match self.lanes.count {
             1 => waiting.len(),
             lanes => waiting.len().div_ceil(8 * lanes).min(LARGEST_BATCH),
         };
@@ -172,6 +189,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn deliver(&self, place: usize, record: Record, functions: FunctionSet) {
+        self.done.fetch_add(1, Relaxed);
         self.launcher.note_holds(&record);
         let mut sink = lock(&self.sink);
         if !self.launcher.was_stopped() && sink(place, record, functions).is_break() {
@@ -234,18 +252,10 @@ impl<'a> Dispatcher<'a> {
     fn run_declined(&self, groups: DeclinedJobs, exiting: Option<Worker>) {
         let judge = self.launcher.judge;
         let facts = &judge.options.facts;
-        // Any compute mode but the default admits one process at most, and traces must not mix.
-        let room = match facts.has(Attribute::ComputeMode) || self.launcher.backend.trace {
-            true => 1,
-            false => (facts.device_memory / MEMORY_PER_PROCESS) as usize,
-        };
-        let lanes = room
-            .min(MOST_PROCESSES)
-            .min(threads::cores())
-            .min(groups.len());
+        let lanes = most_starting(self.launcher.backend, judge.options).min(groups.len());
         let groups = Mutex::new(groups.into_iter());
         let gpu = RwLock::new(());
-        let has_room_for_two = room >= 2 * lanes;
+        let has_room_for_two = room(self.launcher.backend, judge.options) >= 2 * lanes;
         // Without room, no lane may start before that worker has gone.
         let exiting = Mutex::new(exiting.filter(|_| has_room_for_two));
         threads::side_by_side(lanes, |lane| {

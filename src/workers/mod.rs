@@ -1,6 +1,6 @@
 //! Worker processes, which keep a crash or a hang in CUDA away from the run.
 //!
-//! In the parent, a [`Runner`] has a `dispatcher` hand instances to `worker`s, which a `launcher`
+//! In the parent, a [`Runner`] has a `dispatcher` hand instances to `lanes` of `worker`s, which a `launcher`
 //! starts. In a worker, [`serve`] starts the `backend` and does its `tasks`. They talk by the
 //! `protocol`, and the worker shows its `progress` in shared memory, which explains a `loss`. A worker has `children`
 //! of its own for an instance's second processes, each of which plays its `part`.
@@ -8,6 +8,7 @@
 mod backend;
 mod children;
 mod dispatcher;
+mod lanes;
 mod launcher;
 mod loss;
 mod part;

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::backend::{BackendChoice, BackendInfo, BackendRequest, StartError};
 use super::dispatcher::{Dispatcher, RecordSink};
+use super::lanes::Lanes;
 use super::launcher::{Launcher, send_suite};
 use super::protocol::{Errand, Message, WorkerSetup};
 use super::worker::{ReceiveError, Worker};
@@ -11,15 +12,16 @@ use super::wrapper::WrapperExit;
 use crate::catalogue::Function;
 use crate::judge::Judge;
 use crate::os::signals::interrupted;
-use crate::os::threads;
 use crate::plan::{Point, Suite};
-use crate::results::Backend;
+use crate::results::{Backend, layers};
 
 /// An interrupt waits this long for the backend to say what it is, which every report must name.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
 
 pub struct Runner {
     setup: WorkerSetup,
+    /// Whether anything stands between the workers and the machine's own driver.
+    has_layer: bool,
     /// The worker that was started early.
     first: Option<Worker>,
     /// A worker that exits while the reports are written.
@@ -37,6 +39,7 @@ impl Runner {
         };
         Ok(Self {
             first: Some(Worker::spawn(&setup, &[])?),
+            has_layer: !setup.backend.wrapper.is_empty(),
             setup,
             exiting: None,
         })
@@ -60,6 +63,7 @@ impl Runner {
                         Backend::Gpu => BackendChoice::Gpu,
                         Backend::Model => BackendChoice::Model,
                     };
+                    self.has_layer |= !layers(&found.platform, None, &[]).is_empty();
                     self.first = Some(worker);
                     return Ok(*found);
                 }
@@ -78,7 +82,7 @@ impl Runner {
 
     /// Judges `points` in workers that no earlier call has used. Call [`Self::connect`] first.
     ///
-    /// If `in_order`, the model too runs them one after another. An instance gets no record if an
+    /// If `in_order`, one worker at a time runs them. An instance gets no record if an
     /// interrupt, the sink or an error ends the run before it.
     pub fn run(
         &mut self,
@@ -88,10 +92,9 @@ impl Runner {
         sink: &mut RecordSink,
     ) -> Result<Vec<WrapperExit>, StartError> {
         self.exiting = None;
-        let in_order = in_order || self.setup.backend.trace;
-        let lanes = match judge.options.backend {
-            Backend::Model if !in_order => threads::cores().min(points.len()).max(1),
-            Backend::Model | Backend::Gpu => 1,
+        let lanes = match in_order {
+            true => Lanes::ONE,
+            false => Lanes::choose(&self.setup.backend, judge.options, self.has_layer),
         };
         let launcher = Launcher::new(judge, &self.setup.backend);
         self.exiting = Dispatcher::new(&launcher, points, lanes, sink).run(self.first.take())?;
@@ -101,7 +104,7 @@ impl Runner {
     /// Judges instances that [`Self::run`] has judged, each in a fresh process.
     pub fn run_alone(&mut self, judge: Judge, points: &[Point], sink: &mut RecordSink) {
         let launcher = Launcher::new(judge, &self.setup.backend);
-        Dispatcher::new(&launcher, points, 1, sink).run_alone(self.exiting.take());
+        Dispatcher::new(&launcher, points, Lanes::ONE, sink).run_alone(self.exiting.take());
     }
 }
 

@@ -4,6 +4,7 @@
 //! third sends what waits in the outbox, and frees the instances that have run.
 
 use std::io::{self, BufReader};
+use std::panic::resume_unwind;
 use std::sync::mpsc::{channel, sync_channel};
 use std::time::Duration;
 
@@ -120,13 +121,24 @@ impl Server {
             Ok(found) => found,
             Err(error) => return Ok(Err(error)),
         };
-        if let (Errand::SurveyAndServe, Some(installation)) = (&setup.errand, &installation) {
-            found.platform.survey = installation.survey();
-        }
-        self.send_now(Message::Found(Box::new(found.clone())))?;
-        Ok(match installation.map(Installation::open) {
-            None => Ok((self.traced(kept(without_gpu(&found.facts))), None)),
-            Some(Ok(gpu)) => Ok((kept(gpu), Some(found.facts.page_size))),
+        let facts = found.facts.clone();
+        let is_first = matches!(setup.errand, Errand::SurveyAndServe);
+        let surveyor = installation
+            .as_ref()
+            .filter(|_| is_first)
+            .map(Installation::surveyor);
+        // The survey's thousands of lookups need no context, so they go on while that is made.
+        let announcer = std::thread::Builder::new().spawn(move || {
+            found.platform.survey = surveyor.map(|survey| survey()).unwrap_or_default();
+            self.send_now(Message::Found(Box::new(found)))
+        })?;
+        let opened = installation.map(Installation::open);
+        announcer
+            .join()
+            .unwrap_or_else(|panic| resume_unwind(panic))?;
+        Ok(match opened {
+            None => Ok((self.traced(kept(without_gpu(&facts))), None)),
+            Some(Ok(gpu)) => Ok((kept(gpu), Some(facts.page_size))),
             Some(Err(error)) => Err(error.into()),
         })
     }

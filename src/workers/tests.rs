@@ -113,6 +113,7 @@ fn run(suite: &Suite, points: &[Point], settings: Settings) -> Vec<Record> {
     let request = BackendRequest {
         choice: BackendChoice::Model,
         cuda: Default::default(),
+        jobs: None,
         trace: false,
         model_facts: model::facts(),
         wrapper: ["sh", "-c", AS_WORKER].map(String::from).into(),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use crate::common::{Finished, Sandbox, root};
 use crate::drivers::{ids, library, on_stand_in, quoted, text};
 
@@ -106,4 +108,25 @@ fn known_failures_are_excused_and_no_others() {
         .exits(0)
         .says("cuMemFree");
     assert!(ids(&sandbox, "layered", "xfail").is_superset(&failed));
+}
+
+#[test]
+fn several_workers_find_what_one_does() {
+    let sandbox = Sandbox::default();
+    let verdicts = |options| {
+        run_layered(&sandbox, options).exits(1);
+        let outcome = |it: &Value| ["id", "verdict", "function"].map(|key| it[key].clone());
+        Vec::from_iter(sandbox.records("layered").iter().map(outcome))
+    };
+    assert_eq!(verdicts(""), verdicts("--jobs 3"));
+}
+
+#[test]
+fn jobs_is_the_number_of_workers_and_a_quick_run_has_one() {
+    for (option, workers) in [("", 1), ("--jobs 3", 3)] {
+        let sandbox = Sandbox::with_spec("cases: [{name: a, steps: [sync: default]}]");
+        let wrap = r#"--wrap "sh -c 'echo >> started; exec \"$@\"' --""#;
+        on_stand_in(&sandbox, "", &format!("specs api=driver {wrap} {option}")).exits(0);
+        assert_eq!(sandbox.read("started").lines().count(), workers);
+    }
 }

@@ -94,8 +94,10 @@ impl Installation {
         })
     }
 
-    pub fn survey(&self) -> Survey {
-        Survey::of(&self.driver_library, self.facts.driver_version)
+    /// What takes the survey, on any thread.
+    pub fn surveyor(&self) -> impl FnOnce() -> Survey + Send + use<> {
+        let (library, version) = (self.driver_library.clone(), self.facts.driver_version);
+        move || Survey::of(&library, version)
     }
 
     pub(in crate::cuda) fn executor(
