@@ -42,7 +42,9 @@ fn read(file: &str) -> Result<Facts, String> {
     }
     let bytes = std::fs::read(file)
         .map_err(|error| format!("it is not FACT=VALUE, and no file that can be read: {error}"))?;
-    let DoctorOutput { mut facts } = serde_json::from_slice(&bytes)
+    // PowerShell's `>` writes a byte order mark, and may write UTF-16.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let DoctorOutput { mut facts } = serde_json::from_str(&text)
         .map_err(|error| format!("it is not the output of `cuspec doctor --json`: {error}"))?;
     facts.backend = Backend::Model;
     Ok(facts)

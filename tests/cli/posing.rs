@@ -29,8 +29,12 @@ fn the_model_poses_as_the_facts_or_the_file_say_and_reports_say_so() {
     assert!(sandbox.read("out/junit.xml").contains("--pose os=windows"));
 
     let doctor = sandbox.run(&format!("doctor --json {POSES}")).exits(0);
-    sandbox.write("there.json", doctor.stdout);
-    sandbox.run("check --pose there.json --repeat 2").exits(0);
+    let marked = format!("\u{feff}{}", doctor.stdout);
+    let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [utf16, marked.into_bytes(), doctor.stdout.into_bytes()] {
+        sandbox.write("there.json", saved);
+        sandbox.run("check --pose there.json --repeat 2").exits(0);
+    }
     sandbox
         .run("check --pose there.json --pose gpu_count=2")
         .exits(4);
