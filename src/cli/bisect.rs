@@ -72,10 +72,9 @@ impl BisectCommand {
         };
         let Some(culprits) = bisection.culprits(&order[..place])? else {
             output::lines([format!("{} does not fail in this order", suite.id(target))])?;
-            let exit = if bisection.has_run {
-                Exit::Success
-            } else {
-                Exit::NothingRan
+            let exit = match bisection.has_run {
+                true => Exit::Success,
+                false => Exit::NothingRan,
             };
             return Ok(bad_input.unwrap_or(exit));
         };
@@ -144,9 +143,7 @@ fn conclusion(suite: &Suite, culprits: &[Point], target: Point, rerun: &Rerun) -
     let ids: Vec<_> = points.iter().map(|&point| suite.id(point)).collect();
     let ids: Vec<_> = ids.iter().map(String::as_str).collect();
     let files: BTreeSet<&str> = points.iter().map(|&at| &*suite.source(at).path).collect();
-    lines.push(format!(
-        "replay: {}",
-        rerun.command(&Vec::from_iter(files), &ids)
-    ));
+    let replay = rerun.command(&Vec::from_iter(files), &ids);
+    lines.push(format!("replay: {replay}"));
     lines
 }

@@ -41,40 +41,32 @@ impl DiffCommand {
         let in_both = new.records.iter().filter(|it| diff.before(it).is_some());
         let unchanged = in_both.filter(|it| !changed.contains(&*it.id)).count();
         for (&change, records) in &changes {
-            let count = records.len();
-            let is_old = matches!(
-                change,
-                Change::Fixed | Change::PassesOnModel | Change::FailToXfail
-            );
-            let run = if is_old { &old } else { &new };
-            let groups = CauseGroup::all(records.iter().copied(), &run.platform.survey);
-            let instances = counted(count, "instance");
+            // These changes are of the old run's failures.
+            let run = match change {
+                Change::Fixed | Change::PassesOnModel | Change::FailToXfail => &old,
+                _ => &new,
+            };
+            let instances = counted(records.len(), "instance");
             lines.push(String::new());
             if matches!(change, Change::Gone | Change::New) {
                 lines.push(format!("{change}: {instances}"));
                 let mut records = records.clone();
                 records.sort_by_key(|record| &record.id);
-                lines.extend(
-                    self.ids(&records, MOST_IDS)
-                        .iter()
-                        .map(|id| format!("         {id}")),
-                );
+                let ids = self.ids(&records, MOST_IDS);
+                lines.extend(ids.iter().map(|id| format!("         {id}")));
             } else {
-                lines.push(format!(
-                    "{change}: {instances}, {}",
-                    counted(groups.len(), "cause")
-                ));
+                let groups = CauseGroup::all(records.iter().copied(), &run.platform.survey);
+                let causes = counted(groups.len(), "cause");
+                lines.push(format!("{change}: {instances}, {causes}"));
                 lines.extend(self.describe_all(&diff, change, &groups));
             }
-            totals.push(format!("{count} {change}"));
+            totals.push(format!("{} {change}", records.len()));
         }
         totals.push(format!("{unchanged} unchanged"));
         let Conclusion { standing, reason } = Conclusion::of(&new, Some(&diff));
         lines.extend([String::new(), totals.join(", ")]);
         lines.extend(reason.or_else(|| {
-            let is_worse = changes
-                .keys()
-                .any(|&change| change <= Change::FailsDifferently);
+            let is_worse = changes.keys().any(|&it| it <= Change::FailsDifferently);
             (standing != Standing::Green && !is_worse)
                 .then(|| "the new run is not green, even with the old one as its baseline".into())
         }));
@@ -94,11 +86,8 @@ impl DiffCommand {
             _ => MOST_OTHERS,
         };
         let (shown, rest) = groups.split_at(groups.len().min(most));
-        let ids = if groups.len() > MOST_OTHERS {
-            1
-        } else {
-            MOST_IDS
-        };
+        let is_long = groups.len() > MOST_OTHERS;
+        let ids = if is_long { 1 } else { MOST_IDS };
         let describe = |group| self.describe(diff, change, group, ids);
         let mut lines = Vec::from_iter(shown.iter().flat_map(describe));
         if !rest.is_empty() {
@@ -129,10 +118,8 @@ impl DiffCommand {
         let mut details = vec![];
         let example = records[0];
         if change == Change::FailsDifferently {
-            details.extend(
-                diff.before(example)
-                    .map(|old| format!("was {}", failure(old))),
-            );
+            let before = diff.before(example);
+            details.extend(before.map(|old| format!("was {}", failure(old))));
             details.push(format!("now {}", failure(example)));
         } else if !example.message.is_empty() && group.cause.subject != Some(&example.message) {
             details.push(example.message.clone());
@@ -146,12 +133,8 @@ impl DiffCommand {
 
 fn failure(record: &Record) -> String {
     let step = record.step.as_ref().map(|step| format!(" at {step}"));
-    format!(
-        "{}{}: {}",
-        record.verdict,
-        step.unwrap_or_default(),
-        record.message
-    )
+    let step = step.unwrap_or_default();
+    format!("{}{step}: {}", record.verdict, record.message)
 }
 
 /// Says what a run tested. Of its libraries, variables and options it lists those that differ.

@@ -54,7 +54,6 @@ pub enum Error {
     Output(#[from] io::Error),
     #[error("{0}: {1}")]
     System(&'static str, io::Error),
-    #[cfg(has_watch)]
     #[error("{0}")]
     Unavailable(String),
     #[error("interrupted")]
@@ -71,7 +70,6 @@ impl Error {
         output::complain(&format!("error: {self}"));
         match self {
             Self::Start(error) if error.kind != StartErrorKind::Usage => Exit::Unavailable,
-            #[cfg(has_watch)]
             Self::Unavailable(_) => Exit::Unavailable,
             Self::Usage(_) | Self::Results(_) | Self::Start(_) => Exit::BadInput,
             Self::Output(_) | Self::System(..) | Self::Interrupted => Exit::Failure,

@@ -54,16 +54,9 @@ impl ExportCommand {
             notes.push(format!("The spec expects this to fail: {}", xfail.reason));
         }
         let case = suite.case(point);
-        notes.extend(
-            case.about
-                .iter()
-                .map(|text| format!("The rule: {}", text.trim())),
-        );
-        notes.extend(
-            case.source
-                .iter()
-                .map(|text| format!("Its source: {}", text.trim())),
-        );
+        for (label, text) in [("The rule", &case.about), ("Its source", &case.source)] {
+            notes.extend(text.iter().map(|text| format!("{label}: {}", text.trim())));
+        }
         output::lines([program(&id, &plan.instance, &notes).trim_end()])?;
         Ok(bad_input.unwrap_or(Exit::Success))
     }
@@ -74,13 +67,8 @@ fn warnings(instance: &Instance, facts: &Facts) -> Vec<String> {
     let outcome = exec::run(&mut Model::new(facts), instance, Until::End);
     let teardown = outcome.map(|outcome| outcome.teardown).unwrap_or_default();
     let unchecked = |reason| format!("The model could not check that this is safe: {reason}.");
-    let hazards = teardown
-        .hazards
-        .iter()
-        .map(|hazard| describe(instance, hazard));
-    hazards
-        .chain(teardown.inconclusive.map(unchecked))
-        .collect()
+    let hazards = teardown.hazards.iter().map(|it| describe(instance, it));
+    Vec::from_iter(hazards.chain(teardown.inconclusive.map(unchecked)))
 }
 
 fn describe(instance: &Instance, hazard: &Hazard) -> String {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
-use super::output;
+use super::output::{self, Saved, save_new};
 use crate::generate::{Neighbour, generate};
 
 /// Specs are made and written this many at a time, so that memory stays bounded.
@@ -18,7 +18,7 @@ pub struct GenerateCommand {
     #[arg(long, value_name = "N", default_value_t = 100)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     count: u32,
-    /// Makes each spec use one or two of these too, separated by commas
+    /// Make each spec use one or two of these too (comma-separated)
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     with: Vec<Neighbour>,
     /// The folder to write them in
@@ -29,35 +29,26 @@ impl GenerateCommand {
     pub fn execute(mut self) -> Result<Exit, Error> {
         self.with.sort_unstable();
         self.with.dedup();
-        let cannot_write = |path: &PathBuf, error| {
-            Error::usage(format!("cannot write `{}`: {error}", path.display()))
-        };
-        std::fs::create_dir_all(&self.dir).map_err(|error| cannot_write(&self.dir, error))?;
-        for first in (0..self.count).step_by(BATCH as usize) {
-            for (name, text) in
-                generate(self.seed, first..self.count.min(first + BATCH), &self.with)
-            {
-                let path = self.dir.join(name).with_extension("yaml");
-                match std::fs::read(&path) {
-                    Ok(old) if old == text.as_bytes() => {}
-                    Ok(_) => {
-                        return Err(Error::usage(format!(
-                            "`{}` exists and differs; it is left as it is",
-                            path.display()
-                        )));
-                    }
-                    Err(_) => {
-                        std::fs::write(&path, text).map_err(|error| cannot_write(&path, error))?
-                    }
+        let Self {
+            seed,
+            count,
+            with,
+            dir,
+        } = self;
+        for first in (0..count).step_by(BATCH as usize) {
+            for (name, text) in generate(seed, first..count.min(first + BATCH), &with) {
+                let path = dir.join(name).with_extension("yaml");
+                if save_new(&path, text.as_bytes())? == Saved::OtherKept {
+                    let why = format!(
+                        "`{}` exists and differs; it is left as it is",
+                        path.display()
+                    );
+                    return Err(Error::usage(why));
                 }
             }
         }
-        output::lines([format!(
-            "{} specs of seed {} are in {}",
-            self.count,
-            self.seed,
-            self.dir.display()
-        )])?;
+        let dir = dir.display();
+        output::lines([format!("{count} specs of seed {seed} are in {dir}")])?;
         Ok(Exit::Success)
     }
 }

@@ -113,17 +113,12 @@ fn set_old_reports_aside(grammar: &Command, words: &[OsString]) {
             other => others.push(other),
         }
     }
-    let is_mistaken = |word: &&str| is_mistaken_command(grammar, word, has_options);
+    let is_mistaken =
+        |word: &&str| !word.starts_with('-') && is_mistaken_command(grammar, word, has_options);
     let command = others.iter().find(|word| is_command(grammar, word));
     let default = (!others.contains(&"--no-reports")).then_some(DEFAULT_OUT);
     let folder = match command.copied() {
-        None if others
-            .first()
-            .filter(|w| !w.starts_with('-'))
-            .is_some_and(is_mistaken) =>
-        {
-            None
-        }
+        None if others.first().is_some_and(is_mistaken) => None,
         None | Some("run" | "watch") => out.or(default),
         Some("check" | "merge") => out,
         Some(_) => None,

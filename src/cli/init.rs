@@ -1,13 +1,11 @@
 //! `cuspec init`.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use include_dir::{Dir, DirEntry, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 use super::exit::{Error, Exit};
-use super::output;
+use super::output::{self, Saved, save_new};
 use super::selection::{DEFAULT_PATH, as_argument};
 use crate::os::paths::with_slashes;
 use crate::results::text::command_line;
@@ -22,77 +20,42 @@ pub struct InitCommand {
     folder: Option<PathBuf>,
 }
 
-#[derive(Default)]
-struct Unpacked {
-    written: usize,
-    kept: usize,
-    /// Those that were kept, and are not as this version has them.
-    different: Vec<PathBuf>,
-}
-
 impl InitCommand {
     pub fn execute(self) -> Result<Exit, Error> {
-        let folder = self.folder.unwrap_or_default();
-        let folder = if folder.ends_with(DEFAULT_PATH) {
-            folder
-        } else {
-            folder.join(DEFAULT_PATH)
-        };
-        let mut tally = Unpacked::default();
-        unpack(&SPECS, &folder, &mut tally)?;
-        let Unpacked {
-            written,
-            kept,
-            different,
-        } = tally;
+        let mut folder = self.folder.unwrap_or_default();
+        if !folder.ends_with(DEFAULT_PATH) {
+            folder.push(DEFAULT_PATH);
+        }
+        let (mut written, mut kept, mut lines) = (0, 0, vec![]);
+        for file in files(&SPECS) {
+            let path = folder.join(file.path());
+            let saved = save_new(&path, file.contents())?;
+            written += usize::from(saved == Saved::Now);
+            kept += usize::from(saved != Saved::Now);
+            if saved == Saved::OtherKept {
+                lines.push(format!(
+                    "kept {}, which differs from this version's",
+                    path.display()
+                ));
+            }
+        }
         let shown = with_slashes(&folder);
-        let kept = if kept > 0 {
-            format!(", and kept {kept} that were there")
-        } else {
-            String::new()
+        let kept = match kept {
+            0 => String::new(),
+            _ => format!(", and kept {kept} that were there"),
         };
-        let summary = format!(
-            "wrote {written} files in {shown}{kept}; run them with `{}`",
-            command_line(["cuspec", &as_argument(&shown)])
-        );
-        let different = different
-            .iter()
-            .map(|path| format!("kept {}, which differs from this version's", path.display()));
-        output::lines(different.chain([summary]))?;
+        let command = command_line(["cuspec", &as_argument(&shown)]);
+        lines.push(format!(
+            "wrote {written} files in {shown}{kept}; run them with `{command}`"
+        ));
+        output::lines(lines)?;
         Ok(Exit::Success)
     }
 }
 
-fn unpack(directory: &Dir, root: &Path, tally: &mut Unpacked) -> Result<(), Error> {
-    let failed = |path: &Path, error: io::Error| {
-        Error::usage(format!("cannot write {}: {error}", path.display()))
-    };
-    let folder = root.join(directory.path());
-    fs::create_dir_all(&folder).map_err(|error| failed(&folder, error))?;
-    for entry in directory.entries() {
-        let path = root.join(entry.path());
-        match entry {
-            DirEntry::Dir(inner) => unpack(inner, root, tally)?,
-            DirEntry::File(file) => match write_new(&path, file.contents()) {
-                Ok(()) => tally.written += 1,
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                    tally.kept += 1;
-                    if !path.is_file()
-                        || !fs::read(&path).is_ok_and(|bytes| bytes == file.contents())
-                    {
-                        tally.different.push(path);
-                    }
-                }
-                Err(error) => return Err(failed(&path, error)),
-            },
-        }
-    }
-    Ok(())
-}
-
-/// Leaves no half-written file, which the next `init` would keep.
-fn write_new(path: &Path, contents: &[u8]) -> io::Result<()> {
-    File::create_new(path)?
-        .write_all(contents)
-        .inspect_err(|_| _ = fs::remove_file(path))
+fn files<'a>(folder: &Dir<'a>) -> Vec<&'a File<'a>> {
+    folder
+        .files()
+        .chain(folder.dirs().flat_map(files))
+        .collect()
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::exit::Error;
 use super::output;
 use super::selection::Selected;
+use crate::os::paths::entries;
 use crate::plan::Point;
 use crate::report;
 use crate::results::text::one_line;
@@ -42,8 +43,7 @@ impl LastRun {
 
     /// Its reports. They are not green, so they can stay until the next run has its own.
     pub fn files(&self) -> Vec<PathBuf> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).collect()
+        entries(&self.folder)
     }
 
     pub fn spec_files(&self) -> impl Iterator<Item = &Path> {
@@ -55,10 +55,8 @@ impl LastRun {
         let [ours, theirs] = [&self.results, run].map(|it| it.settings.device.unwrap_or(0));
         let devices =
             (ours != theirs).then(|| contrast("--device", &ours.to_string(), &theirs.to_string()));
-        match Target::of(&self.results)
-            .difference(&Target::of(run))
-            .or(devices)
-        {
+        let targets = Target::of(&self.results).difference(&Target::of(run));
+        match targets.or(devices) {
             Some(difference) => Err(Error::usage(format!(
                 "--last-failed must test what the last run tested, but they differ in {difference}"
             ))),

@@ -1,14 +1,10 @@
 //! `cuspec list`.
 
-use std::path::PathBuf;
-
 use super::exit::{Error, Exit};
 use super::options::ShardOptions;
 use super::output;
-use super::pose::PoseOptions;
-use super::reports::DEFAULT_OUT;
 use super::schedule::Schedule;
-use super::selection::{Selected, Selection, nothing_selected, report_broken};
+use super::selection::{ModelSelection, Selected, nothing_selected, report_broken};
 use crate::results::Settings;
 use crate::results::text::printable;
 use crate::spec::case::Case;
@@ -21,24 +17,15 @@ pub struct ListCommand {
     /// Print them in the order of a run with this seed
     #[arg(long, value_name = "SEED")]
     shuffle: Option<u64>,
-    /// The folder of reports that --last-failed reads
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
-    out: PathBuf,
     #[command(flatten)]
-    selection: Selection,
+    selection: ModelSelection,
     #[command(flatten)]
     sharding: ShardOptions,
-    #[command(flatten)]
-    pose: PoseOptions,
 }
 
 impl ListCommand {
     pub fn execute(self) -> Result<Exit, Error> {
-        let facts = self.pose.facts()?;
-        let last_run = self.selection.last_run(&self.out)?;
-        let mut selected = self.selection.load(last_run.as_ref())?;
-        selected.keep_callers(&self.selection.filters, &facts)?;
-        let Selected { suite, points, .. } = selected;
+        let (Selected { suite, points, .. }, _) = self.selection.load()?;
         let mut settings = Settings {
             shard: self.sharding.shard,
             shuffle: self.shuffle,
@@ -51,10 +38,8 @@ impl ListCommand {
             let ids = points.iter().map(|&point| suite.id(point));
             ids.chain(details.into_iter().flatten())
         }))?;
-        let no_match = || points.is_empty().then(nothing_selected);
-        Ok(report_broken(&suite)
-            .or_else(no_match)
-            .unwrap_or(Exit::Success))
+        let exit = report_broken(&suite).or_else(|| points.is_empty().then(nothing_selected));
+        Ok(exit.unwrap_or(Exit::Success))
     }
 }
 

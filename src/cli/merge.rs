@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::exit::{Error, Exit, is_in_ci};
 use super::reports::{Out, compare, publish};
 use crate::report::{Terminal, current_results};
-use crate::results::{Target, json, merge};
+use crate::results::{json, merge};
 
 #[derive(clap::Args)]
 pub struct MergeCommand {
@@ -33,9 +33,7 @@ impl MergeCommand {
         let mut covers_baseline = true;
         if let Some(path) = &self.baseline {
             let earlier = json::read(path)?;
-            covers_baseline = Target::of(&earlier)
-                .difference(&Target::of(&results))
-                .is_none();
+            covers_baseline = results.has_target_of(&earlier);
             // Without the specs, an instance that is gone looks like one that was not selected.
             compare(&earlier, &results)?.apply(&mut results, |_| {
                 covers_baseline = false;

@@ -20,10 +20,8 @@ impl Rerun {
         options.extend(settings.flags());
         let runtimes = backend.cudart.iter().map(|file| ("--cudart", file));
         for (option, file) in runtimes.chain(backend.driver.iter().map(|file| ("--driver", file))) {
-            options.push(command_line([
-                option,
-                &as_argument(&file.to_string_lossy()),
-            ]));
+            let file = as_argument(&file.to_string_lossy());
+            options.push(command_line([option, &file]));
         }
         options.push("--no-reports".into());
         Self {

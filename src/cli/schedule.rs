@@ -58,10 +58,7 @@ impl<'a> Schedule<'a> {
             combination: 0,
             ..entry.point
         };
-        let runs = self
-            .entries
-            .chunk_by(|one, next| case_of(one) == case_of(next));
-        let firsts = BTreeSet::from_iter(runs.map(|entries| case_of(&entries[0])));
+        let firsts = BTreeSet::from_iter(self.entries.iter().map(case_of));
         let describe = |point| {
             let case = self.suite.case(point);
             let text = |text: &str| text.trim().to_owned();
@@ -110,10 +107,7 @@ impl<'a> Schedule<'a> {
     /// The records in the order of `cuspec list`.
     pub fn into_records(mut self) -> Vec<Record> {
         self.entries.sort_unstable_by_key(|entry| entry.point);
-        self.entries
-            .into_iter()
-            .filter_map(|entry| entry.record)
-            .collect()
+        Vec::from_iter(self.entries.into_iter().filter_map(|entry| entry.record))
     }
 }
 

@@ -10,6 +10,8 @@ use super::exit::{Error, Exit};
 use super::filters::{FilterOptions, matches_nothing};
 use super::last_run::LastRun;
 use super::output;
+use super::pose::PoseOptions;
+use super::reports::DEFAULT_OUT;
 use crate::plan::{Facts, Point, Suite};
 use crate::results::text::command_line;
 use crate::results::{Id, Record};
@@ -30,6 +32,28 @@ pub struct Selection {
     /// Take only what failed in the results.json in --out
     #[arg(long, help_heading = "Selection")]
     pub last_failed: bool,
+}
+
+/// The selection of a command that starts no worker, and so plans for the model's machine.
+#[derive(Args)]
+pub struct ModelSelection {
+    /// The folder of reports that --last-failed reads
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
+    out: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    pose: PoseOptions,
+}
+
+impl ModelSelection {
+    pub fn load(&self) -> Result<(Selected, Facts), Error> {
+        let facts = self.pose.facts()?;
+        let last_run = self.selection.last_run(&self.out)?;
+        let mut selected = self.selection.load(last_run.as_ref())?;
+        selected.keep_callers(&self.selection.filters, &facts)?;
+        Ok((selected, facts))
+    }
 }
 
 /// A suite, and the instances of it that a [`Selection`] takes.
@@ -68,8 +92,9 @@ impl Selection {
             points,
             paths,
         };
-        only.map(|last| last.keep_failures(&mut selected))
-            .transpose()?;
+        if let Some(last) = only {
+            last.keep_failures(&mut selected)?;
+        }
         Ok(selected)
     }
 
@@ -82,21 +107,13 @@ impl Selection {
         points: &[Point],
     ) -> Result<(), Error> {
         let first = self.path.iter().map(PathBuf::as_path);
-        let words: Vec<&Path> = first.chain(self.more.iter().map(Path::new)).collect();
+        let later = || self.more.iter().map(Path::new);
         let is_path = |word: &Path| paths.iter().any(|path| path == word);
         let narrows =
             |word: &&Path| !is_path(word) && (word.is_dir() || word.to_str().is_some_and(is_id));
-        let has_later_folder = self
-            .more
-            .iter()
-            .map(Path::new)
-            .any(|word| is_path(word) && word.is_dir());
-        let Some(filter) = words
-            .iter()
-            .copied()
-            .find(narrows)
-            .filter(|_| has_later_folder)
-        else {
+        let has_later_folder = later().any(|word| is_path(word) && word.is_dir());
+        let filter = first.chain(later()).find(narrows);
+        let Some(filter) = filter.filter(|_| has_later_folder) else {
             return Ok(());
         };
         let files = || points.chunk_by(|one, next| one.spec == next.spec);
@@ -113,14 +130,12 @@ impl Selection {
         }
     }
 
+    /// With no path, the paths are the files that the ids name, or those that failed in the last run.
     fn paths_and_terms(&self, last_run: Option<&LastRun>) -> (Vec<PathBuf>, Vec<String>) {
         let mut paths = vec![];
         let mut terms = vec![];
-        let first_id = self
-            .path
-            .as_deref()
-            .and_then(Path::to_str)
-            .filter(|word| is_id(word));
+        let first = self.path.as_deref().and_then(Path::to_str);
+        let first_id = first.filter(|word| is_id(word));
         match first_id {
             Some(id) => terms.push(id.to_owned()),
             None => paths.extend(self.path.clone()),
@@ -138,12 +153,8 @@ impl Selection {
             paths.dedup();
         } else if paths.is_empty() {
             let files = BTreeSet::from_iter(last_run.into_iter().flat_map(LastRun::spec_files));
-            paths.extend(
-                files
-                    .into_iter()
-                    .filter(|it| it.is_file())
-                    .map(Path::to_owned),
-            );
+            paths.extend(files.into_iter().map(Path::to_owned));
+            paths.retain(|file| file.is_file());
         }
         if paths.is_empty() {
             paths.push(DEFAULT_PATH.into());

@@ -1,4 +1,4 @@
-//! The files of a run's reports: what writes each, and how to tell it from somebody else's.
+//! The files of a run's reports: what writes each, and how to tell it from somebody else's file.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};

@@ -11,6 +11,7 @@ use super::files::{self, HTML, JUNIT, MARKDOWN, PARTIAL_RESULTS, RESULTS, Report
 use super::overview::Overview;
 use super::record::in_report_order;
 use crate::os::files::ordinary_temporary;
+use crate::os::paths::{entries, starting_with};
 use crate::os::threads;
 use crate::results::order::hash;
 use crate::results::{Results, ResultsError};
@@ -68,12 +69,10 @@ impl Folder {
                 fs::rename(&current, stale).map_err(refused)?;
             }
         }
-        for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let name = name.to_string_lossy();
-            // Only a run that was killed leaves a draft.
-            if name.starts_with(DRAFT_PREFIX) && name.ends_with(DRAFT_SUFFIX) {
-                _ = fs::remove_file(entry.path());
+        // Only a run that was killed leaves a draft.
+        for file in starting_with(&self.path, DRAFT_PREFIX) {
+            if file.to_string_lossy().ends_with(DRAFT_SUFFIX) {
+                _ = fs::remove_file(file);
             }
         }
         Ok(())
@@ -82,10 +81,8 @@ impl Folder {
     /// Refuses a folder in which somebody else's file has the name of a report.
     pub fn check_owner(&self) -> Result<(), ResultsError> {
         for report in files::ALL {
-            if let Some(file) = names(&self.path, report)
-                .into_iter()
-                .find(|it| report.is_foreign(it))
-            {
+            let mut names = names(&self.path, report).into_iter();
+            if let Some(file) = names.find(|it| report.is_foreign(it)) {
                 return Err(ResultsError::NotOurs(file));
             }
         }
@@ -101,27 +98,21 @@ impl Folder {
 
     /// Writes the specs of a watched program's races, each by its path in the folder. Those of the
     /// last run go, unless somebody has edited them.
-    pub fn write_specs(&self, specs: &[(&str, &str)]) -> Result<(), ResultsError> {
+    pub fn write_specs(&self, specs: &[(String, String)]) -> Result<(), ResultsError> {
         let stamp = |text: &str| format!("{SPEC_STAMP}{:016x}\n", hash(0, text));
         let is_as_written = |file: &Path| {
             let text = fs::read_to_string(file).unwrap_or_default();
             text.rfind(SPEC_STAMP)
                 .is_some_and(|at| text[at..] == stamp(&text[..at]))
         };
-        let old = fs::read_dir(self.path.join("races"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        for file in old
-            .map(|entry| entry.path())
-            .filter(|file| is_as_written(file))
-        {
+        let races = self.path.join("races");
+        for file in entries(&races).iter().filter(|it| is_as_written(it)) {
             _ = fs::remove_file(file);
         }
         for (name, text) in specs {
             let file = self.path.join(name);
             let write = || {
-                fs::create_dir_all(self.path.join("races"))?;
+                fs::create_dir_all(&races)?;
                 File::create_new(&file)?.write_all(format!("{text}{}", stamp(text)).as_bytes())
             };
             match write() {
@@ -137,10 +128,9 @@ impl Folder {
     pub fn write(&self, results: &Results, keeps_baseline: bool) -> Result<(), ResultsError> {
         let records = in_report_order(&results.records);
         let overview = Overview::of(results);
-        let json = if keeps_baseline {
-            PARTIAL_RESULTS
-        } else {
-            RESULTS
+        let json = match keeps_baseline {
+            true => PARTIAL_RESULTS,
+            false => RESULTS,
         };
         let write_whole = |report: &Report, path: &Path| {
             let mut draft = ordinary_temporary()

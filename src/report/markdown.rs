@@ -28,27 +28,22 @@ struct Limits {
     names: bool,
 }
 
-/// These are tried in turn until the page fits. The last fits whatever the run holds.
-const LIMITS: [Limits; 4] = [
-    Limits::new(15, 2500, true),
-    Limits::new(15, 2500, false),
-    Limits::new(10, 1500, false),
-    Limits::new(5, 800, false),
+/// The fields of [`Limits`], tried in turn until the page fits. The last fits whatever the run holds.
+const LIMITS: [(usize, usize, bool); 4] = [
+    (15, 2500, true),
+    (15, 2500, false),
+    (10, 1500, false),
+    (5, 800, false),
 ];
-
-impl Limits {
-    const fn new(items: usize, block: usize, names: bool) -> Self {
-        Self {
-            items,
-            block,
-            names,
-        }
-    }
-}
 
 pub fn write(sink: &mut impl Write, overview: &Overview) -> io::Result<()> {
     let mut page = String::new();
-    for limits in LIMITS {
+    for (items, block, names) in LIMITS {
+        let limits = Limits {
+            items,
+            block,
+            names,
+        };
         page = render(overview, limits)?;
         if page.len() < LONGEST_PAGE {
             break;

@@ -10,7 +10,6 @@ use super::record::{caught_by, export_command, rerun_command};
 use crate::results::text::{counted, listed, one_line, printable};
 use crate::results::{
     BaselineChanges, CaseInfo, CauseGroup, Conclusion, Id, MOST_IN_TITLE, Record, Results, Status,
-    Watched,
 };
 use crate::spec::words::VerdictKind;
 
@@ -89,10 +88,7 @@ impl<'a> CauseSummary<'a> {
         let cases: HashSet<_> = records.iter().map(|record| record.case_id()).collect();
         let shared = shared(&group, results);
         let functions = (group.functions.len() > MOST_IN_TITLE).then(|| {
-            let each = group
-                .functions
-                .iter()
-                .map(|(name, count)| format!("{name} ({count})"));
+            let each = (group.functions.iter()).map(|(name, count)| format!("{name} ({count})"));
             format!("in {}", Vec::from_iter(each).join(", "))
         });
         Self {
@@ -111,17 +107,13 @@ impl<'a> CauseSummary<'a> {
     }
 }
 
+/// The axes that all the failures of a cause have, and what came of trying some alone.
 fn shared(group: &CauseGroup, results: &Results) -> Option<String> {
     let only_with = group.only_with(results);
     let axes = listed(only_with.iter().map(|pair| format!("`{pair}`")));
-    let tried = |fails| {
-        group
-            .records
-            .iter()
-            .filter(|it| it.fails_alone == Some(fails))
-            .count()
-    };
-    let alone = match (tried(true), tried(false)) {
+    let tried = tally(group.records.iter().filter_map(|it| it.fails_alone));
+    let count = |fails| tried.get(&fails).copied().unwrap_or(0);
+    let alone = match (count(true), count(false)) {
         (0, 0) => None,
         (_, 0) => Some("the example fails alone too".into()),
         (0, n) => Some(format!(
@@ -154,12 +146,8 @@ pub struct Overview<'a> {
 
 impl<'a> Overview<'a> {
     pub fn of(results: &'a Results) -> Self {
-        let mut causes = Vec::from_iter(
-            results
-                .causes()
-                .into_iter()
-                .map(|it| CauseSummary::of(it, results)),
-        );
+        let groups = results.causes().into_iter();
+        let mut causes = Vec::from_iter(groups.map(|it| CauseSummary::of(it, results)));
         causes.sort_by_key(|cause| cause.new == 0);
         let mut failing = Vec::from_iter(causes.iter().flat_map(|cause| &cause.records).copied());
         failing.sort_by_cached_key(|record| Id::of(record));
@@ -218,18 +206,11 @@ impl<'a> Overview<'a> {
     }
 
     fn watched(&self) -> String {
-        let describe = |it: &Watched| {
-            format!(
-                "`{}`, with {} copies, memsets and launches",
-                one_line(&it.program),
-                it.work
-            )
+        let Some(watched) = &self.results.watched else {
+            return String::new();
         };
-        self.results
-            .watched
-            .as_ref()
-            .map(describe)
-            .unwrap_or_default()
+        let (program, work) = (one_line(&watched.program), watched.work);
+        format!("`{program}`, with {work} copies, memsets and launches")
     }
 
     fn baseline(&self) -> String {

@@ -80,6 +80,12 @@ impl Target {
     }
 }
 
+impl Results {
+    pub fn has_target_of(&self, other: &Self) -> bool {
+        Target::of(self).difference(&Target::of(other)).is_none()
+    }
+}
+
 /// Such as ``--pose (`os=windows` and none)``.
 pub fn contrast(what: &str, first: &str, second: &str) -> String {
     let [first, second] = [first, second].map(|text| match text {

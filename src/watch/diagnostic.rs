@@ -53,12 +53,9 @@ pub fn id(finding: &Finding) -> String {
     } else {
         &first.file
     };
-    format!(
-        "{file}::race-{}-{}{}",
-        position(first),
-        other_file.unwrap_or_default(),
-        position(second)
-    )
+    let (first, second) = (position(first), position(second));
+    let other_file = other_file.unwrap_or_default();
+    format!("{file}::race-{first}-{other_file}{second}")
 }
 
 pub fn record(finding: &Finding, context: &Context) -> Record {
@@ -70,25 +67,23 @@ pub fn record(finding: &Finding, context: &Context) -> Record {
     };
     let message = format!("{possible}{}", message(race));
     let step = |party: &Party, line: &Line| TimelineStep {
-        lane: match party.site.actor {
-            Actor::Host { .. } => "host".into(),
-            _ => party
-                .site
-                .call
-                .lane
-                .map(|it| it.to_string())
-                .unwrap_or_default(),
+        lane: match party.site.call.lane {
+            Some(lane) if !party.site.is_host() => lane.to_string(),
+            _ => "host".into(),
         },
         line: line.number,
         text: text_of(line).map_or_else(|| party.site.call.function.into(), |it| it.trim().into()),
         racing: true,
     };
-    let mut functions = [&race.later, &race.earlier]
-        .into_iter()
-        .filter(|it| !matches!(it.site.actor, Actor::Host { .. }));
+    // The host is only ever the later of the two.
+    let blamed = if race.later.site.is_host() {
+        &race.earlier
+    } else {
+        &race.later
+    };
     Record {
         detail: render(finding, &verdict.to_string(), &message, context),
-        function: functions.next().map(|it| it.site.call.function.into()),
+        function: Some(blamed.site.call.function.into()),
         timeline: vec![step(&race.earlier, &earlier), step(&race.later, &later)],
         earlier: Some(Box::new(Earlier {
             file: earlier.file,
@@ -140,11 +135,10 @@ fn label(party: &Party) -> String {
             format!("changed by the host before this wait, `{}`", call.function)
         }
         (Actor::Host { .. }, _) | (_, None) => "the host uses it here".into(),
-        (_, Some(lane)) => format!(
-            "{} here by `{}`, on {lane}",
-            past_tense(party.kind),
-            call.function
-        ),
+        (_, Some(lane)) => {
+            let verb = past_tense(party.kind);
+            format!("{verb} here by `{}`, on {lane}", call.function)
+        }
     }
 }
 
@@ -155,40 +149,23 @@ fn notes(finding: &Finding, context: &Context) -> Vec<String> {
         Doubt::UnseenOrdering => "ordering that cannot be seen may prevent it: a polled flag, a stream value, another process, or a download to pageable memory".into(),
         Doubt::MayBeAtomic => "both are launches of one kernel, which may use atomics".into(),
     }));
-    for ((party, lines), which) in [&race.earlier, &race.later]
-        .into_iter()
-        .zip(&finding.stacks)
-        .zip(["earlier", "later"])
-    {
-        notes.extend(
-            party
-                .site
-                .kernel()
-                .map(|it| format!("the {which} kernel: {}", shortened(&demangled(&it.name)))),
-        );
-        let inner = lines[..source::own(lines)]
-            .iter()
-            .filter(|it| it.number > 0)
-            .take(INNER_FRAMES);
-        let inner = Vec::from_iter(
-            inner.map(|it| format!("{} ({it})", shortened(&demangled(&it.function)))),
-        );
-        notes.extend(
-            (!inner.is_empty())
-                .then(|| format!("the {which} call is in {}", inner.join(", from "))),
-        );
+    let parties = [("earlier", &race.earlier), ("later", &race.later)];
+    for ((which, party), lines) in parties.into_iter().zip(&finding.stacks) {
+        let named = |name: &str| shortened(&demangled(name));
+        let kernel = party.site.kernel();
+        notes.extend(kernel.map(|it| format!("the {which} kernel: {}", named(&it.name))));
+        let inner = lines[..source::own(lines)].iter();
+        let inner = inner.filter(|it| it.number > 0).take(INNER_FRAMES);
+        let inner = Vec::from_iter(inner.map(|it| format!("{} ({it})", named(&it.function))));
+        if !inner.is_empty() {
+            notes.push(format!("the {which} call is in {}", inner.join(", from ")));
+        }
     }
     if let Some(block) = race.block.as_ref().filter(|it| it.kind != BlockKind::Array) {
-        let lines = &finding.stacks[2];
-        let place = lines
-            .get(source::own(lines))
-            .map(|line| format!(" at {line}"))
-            .unwrap_or_default();
+        let place = finding.allocated_at.as_ref().map(|it| format!(" at {it}"));
+        let (place, function) = (place.unwrap_or_default(), block.made_by.function);
         let size = format_size(block.bytes.end - block.bytes.start);
-        notes.push(format!(
-            "the allocation: {size} from `{}`{place}",
-            block.made_by.function
-        ));
+        notes.push(format!("the allocation: {size} from `{function}`{place}"));
     }
     let test = source::test(&finding.stacks[1]).or(source::test(&finding.stacks[0]));
     notes.extend(test.map(|test| format!("the test: {}::{}", test.file, test.function)));
@@ -216,22 +193,21 @@ fn help(finding: &Finding) -> String {
     match later.site.call.lane {
         Some(second) if earlier.site.is_synchronous() => {
             let why = match earlier.site.actor {
-                Actor::Copy {
-                    from: Residence::Pageable,
+                Actor::Transfer {
+                    from: Some(Residence::Pageable),
                     ..
                 } => "a copy from pageable memory may return before its bytes arrive",
                 _ => "this call may return before its work has ended",
             };
-            let setting = if first.stream.is_per_thread() {
-                "with per-thread default streams, "
-            } else {
-                ""
+            let setting = match first.stream.is_per_thread() {
+                true => "with per-thread default streams, ",
+                false => "",
             };
             format!(
                 "{why}, and {setting}the default stream does not order {second}; add cudaStreamSynchronize(0) before {place}"
             )
         }
-        Some(second) if !matches!(later.site.actor, Actor::Host { .. }) => format!(
+        Some(second) if !later.site.is_host() => format!(
             "before {place}, make {second} wait for {first}: cudaEventRecord and cudaStreamWaitEvent, or in PyTorch `wait_stream`"
         ),
         _ => format!(
@@ -248,16 +224,10 @@ fn shortened(text: &str) -> String {
 fn text_of(line: &Line) -> Option<String> {
     let index = line.number.checked_sub(1)?;
     // Opening a pipe, such as `/dev/stdin`, could wait for ever.
-    let bytes = fs::metadata(&line.file)
-        .ok()?
-        .is_file()
-        .then(|| fs::read(&line.file).ok())??;
-    Some(shortened(
-        String::from_utf8_lossy(&bytes)
-            .lines()
-            .nth(index as usize)?
-            .trim_end(),
-    ))
+    let file = Some(Path::new(&line.file)).filter(|it| it.is_file())?;
+    let bytes = fs::read(file).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Some(shortened(text.lines().nth(index as usize)?.trim_end()))
 }
 
 fn render(finding: &Finding, verdict: &str, message: &str, context: &Context) -> String {
@@ -282,23 +252,13 @@ fn render(finding: &Finding, verdict: &str, message: &str, context: &Context) ->
                 .element(Level::NOTE.message(label(party))),
         };
     }
+    let notes = notes(finding, context).into_iter();
+    let labelled = |label, text| Level::NOTE.with_name(label).message(text);
+    let spec = context.out.join(context.spec).display().to_string();
     let group = group
-        .elements(
-            notes(finding, context)
-                .into_iter()
-                .map(|note| Level::NOTE.message(note)),
-        )
+        .elements(notes.map(|note| Level::NOTE.message(note)))
         .element(Level::HELP.message(help(finding)))
-        .elements(
-            context
-                .command
-                .iter()
-                .map(|it| Level::NOTE.with_name("provoke").message(it)),
-        )
-        .element(
-            Level::NOTE
-                .with_name("spec")
-                .message(context.out.join(context.spec).display().to_string()),
-        );
+        .elements(context.command.clone().map(|it| labelled("provoke", it)))
+        .element(labelled("spec", spec));
     Renderer::plain().render(&[group])
 }

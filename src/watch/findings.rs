@@ -20,10 +20,11 @@ pub struct Race {
     pub earlier: Party,
     pub later: Party,
     pub block: Option<Rc<Block>>,
-    /// Why it is only a possible race.
-    pub doubt: Option<Doubt>,
+    /// Ordering that no call shows may prevent it.
+    pub may_be_ordered: bool,
 }
 
+/// Why a race is only a possible race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
     GuessedAccess,
@@ -34,10 +35,12 @@ pub enum Doubt {
 
 /// The races between two source lines.
 pub struct Finding {
-    /// The first that is certain, or else the first.
+    /// The first race that is certain, or else the first race.
     pub race: Race,
-    /// The stacks of its earlier access, its later one and its allocation.
-    pub stacks: [Rc<[Line]>; 3],
+    /// The stacks of the earlier access and of the later.
+    pub stacks: [Rc<[Line]>; 2],
+    /// The user's own line that allocated the memory.
+    pub allocated_at: Option<Line>,
     /// The least time that the host took from one of the two lines to the other.
     pub gap: Duration,
 }
@@ -48,11 +51,12 @@ pub struct Findings {
     pub symbols: Symbols,
     /// How many copies, memsets and launches ran.
     pub work: u64,
+    /// What could not be judged, and how often.
     pub unjudged: BTreeMap<String, u64>,
 }
 
 impl Race {
-    /// Why it is only a possible race, by what is known now.
+    /// A later launch can still turn a kernel's access into a guess, so this is not stored.
     pub fn doubt(&self) -> Option<Doubt> {
         let parties = [&self.earlier, &self.later];
         let [first, second] =
@@ -62,7 +66,7 @@ impl Race {
             .is_some_and(|(a, b)| Rc::ptr_eq(a, b) && !a.is_elementwise);
         let is_guess = parties.iter().any(|it| !it.site.is_certain());
         (is_guess.then_some(Doubt::GuessedAccess))
-            .or(self.doubt)
+            .or(self.may_be_ordered.then_some(Doubt::UnseenOrdering))
             .or(may_be_atomic.then_some(Doubt::MayBeAtomic))
     }
 }
@@ -70,13 +74,8 @@ impl Race {
 impl Finding {
     /// The user's own line of the earlier access, and of the later.
     pub fn lines(&self) -> [Line; 2] {
-        [0, 1].map(|at| self.inwards(at).next().cloned().unwrap_or_default())
-    }
-
-    /// The lines of one of the stacks, from the user's own to the innermost.
-    pub fn inwards(&self, at: usize) -> impl Iterator<Item = &Line> {
-        let lines = &self.stacks[at];
-        lines.iter().take(source::own(lines) + 1).rev()
+        let own = |stack: &Rc<[Line]>| source::inwards(stack).next().cloned();
+        self.stacks.each_ref().map(|it| own(it).unwrap_or_default())
     }
 }
 
@@ -85,19 +84,14 @@ impl Findings {
         if race.earlier.site.is_private() && race.later.site.is_private() {
             return self.unjudged("accesses that two streams of NVIDIA's libraries share");
         }
-        let made_by = race
-            .block
-            .as_ref()
-            .map(|block| block.made_by.stack.clone())
-            .unwrap_or_default();
-        let stacks = [
-            &race.earlier.site.call.stack,
-            &race.later.site.call.stack,
-            &made_by,
-        ];
-        let stacks = stacks.map(|it| self.symbols.lines(it));
-        let gap = race.later.site.call.time - race.earlier.site.call.time;
-        let new = Finding { race, stacks, gap };
+        let [earlier, later] = [&race.earlier, &race.later].map(|it| &it.site.call);
+        let allocation = (race.block.as_ref()).map(|it| self.symbols.lines(&it.made_by.stack));
+        let new = Finding {
+            stacks: [earlier, later].map(|it| self.symbols.lines(&it.stack)),
+            allocated_at: allocation.and_then(|it| source::inwards(&it).next().cloned()),
+            gap: later.time - earlier.time,
+            race,
+        };
         let mut lines = new.lines();
         lines.sort();
         let is_certain = |finding: &Finding| finding.race.doubt().is_none();
@@ -105,7 +99,7 @@ impl Findings {
             Some(old) if is_certain(old) || !is_certain(&new) => {
                 // The same two lines may also race the other way round.
                 if old.lines() == new.lines() {
-                    old.gap = old.gap.min(gap);
+                    old.gap = old.gap.min(new.gap);
                 }
             }
             _ => drop(self.by_lines.insert(lines, new)),
@@ -120,12 +114,8 @@ impl Findings {
         self.work += u64::from(is_work);
     }
 
-    /// Counts one more of something that could not be judged.
     pub fn unjudged(&mut self, what: &str) {
-        match self.unjudged.get_mut(what) {
-            Some(count) => *count += 1,
-            None => drop(self.unjudged.insert(what.into(), 1)),
-        }
+        *self.unjudged.entry(what.into()).or_default() += 1;
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Finding> {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::record::Argument;
+use super::argument::Argument;
 use crate::catalogue::{EntryPoint, Function, Shape};
 use crate::effects::{Effect, Known, NewMemory, Object, Setting, effects};
 use crate::spec::words::{Api, Cuda};
@@ -25,7 +25,7 @@ const ALSO_RECORDED: [&str; 9] = [
     "cuDevicePrimaryCtxReset",
     "cuDevicePrimaryCtxRelease",
 ];
-/// Those that destroy something which `watch` follows.
+/// Functions that destroy something which `watch` follows.
 const DESTROYERS: [&str; 8] = [
     "cuStreamDestroy",
     "cuEventDestroy",
@@ -37,7 +37,7 @@ const DESTROYERS: [&str; 8] = [
     "cuLibraryUnload",
 ];
 
-/// Those whose first revision, which the runtime still asks for, has the same parameters.
+/// Functions whose first revision, which the runtime still asks for, has the same parameters.
 const ALWAYS_ALIKE: [&str; 7] = [
     "cuCtxDestroy",
     "cuDevicePrimaryCtxRelease",
@@ -62,30 +62,23 @@ pub static RECORDED: LazyLock<Vec<Recorded>> =
 
 fn by_symbol() -> BTreeMap<String, Recorded> {
     let mut all = BTreeMap::new();
-    let functions = Function::all().filter(|function| function.api() == Api::Driver);
-    for function in functions {
+    for function in Function::all().filter(|function| function.api() == Api::Driver) {
         let entries = [Cuda::V12, Cuda::V13].map(|cuda| function.entry_point(cuda));
-        for entry in entries
-            .into_iter()
-            .flatten()
-            .filter(|it| is_recorded(function, it))
-        {
+        let entries = entries.into_iter().flatten();
+        for entry in entries.filter(|it| is_recorded(function, it)) {
             for revision in ["", "_v2", "_v3"] {
                 for suffix in ["", entry.per_thread_suffix] {
                     let symbol = format!("{}{revision}{suffix}", entry.base_name());
                     let is_per_thread = !suffix.is_empty();
                     let is_known = symbol == entry.exported_symbol(is_per_thread)
                         || revision.is_empty() && ALWAYS_ALIKE.contains(&function.name());
+                    let recorded = Recorded {
+                        function,
+                        entry: is_known.then_some(entry),
+                        is_per_thread,
+                    };
                     if is_known || !all.contains_key(&symbol) {
-                        let entry = is_known.then_some(entry);
-                        all.insert(
-                            symbol,
-                            Recorded {
-                                function,
-                                entry,
-                                is_per_thread,
-                            },
-                        );
+                        all.insert(symbol, recorded);
                     }
                 }
             }

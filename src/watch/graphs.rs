@@ -11,10 +11,11 @@ use crate::order::Stream;
 #[derive(Clone, Default)]
 pub struct Graph {
     nodes: Vec<Node>,
-    /// A node that cuspec could not tell has changed, so any access may be out of date.
+    /// A node that cuspec could not identify has changed, so any access may be out of date.
     pub is_stale: bool,
     /// Bytes that a launch was seen to write.
     pub written: Vec<u64>,
+    /// How many of its launches were asked about.
     pub lessons: u32,
 }
 
@@ -40,13 +41,11 @@ impl Graph {
         });
     }
 
+    /// Returns whether the graph has this node.
     fn change(&mut self, handle: u64, change: impl FnOnce(&mut Node)) -> bool {
         self.written.clear();
-        self.nodes
-            .iter_mut()
-            .find(|node| node.handle == handle)
-            .map(change)
-            .is_some()
+        let node = self.nodes.iter_mut().find(|node| node.handle == handle);
+        node.map(change).is_some()
     }
 
     /// A copy whose nodes have other handles.
@@ -147,11 +146,7 @@ impl Graphs {
     fn change(&mut self, exec: Option<u64>, node: u64, change: impl Fn(&mut Node)) {
         let mut owners = match exec {
             Some(exec) => Vec::from_iter(self.execs.get_mut(&exec)),
-            None => self
-                .graphs
-                .values_mut()
-                .chain(self.captures.values_mut())
-                .collect(),
+            None => Vec::from_iter(self.graphs.values_mut().chain(self.captures.values_mut())),
         };
         if !owners.iter_mut().any(|graph| graph.change(node, &change)) {
             owners.into_iter().for_each(|graph| graph.is_stale = true);
@@ -172,13 +167,8 @@ impl Graphs {
             return;
         };
         new.is_stale |= old.nodes.iter().any(|node| !node.is_enabled);
-        self.execs.insert(
-            exec,
-            Graph {
-                lessons: old.lessons,
-                ..new
-            },
-        );
+        new.lessons = old.lessons;
+        self.execs.insert(exec, new);
     }
 
     pub fn exec(&mut self, handle: u64) -> Option<&mut Graph> {

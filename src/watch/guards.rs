@@ -15,8 +15,10 @@ use super::site::Site;
 use super::unseen::Unseen;
 use crate::order::{Clocks, Epoch, RangeMap, Stream};
 
-/// Each takes up to two orders to start and two to end, and an answer holds 64.
+/// A guard takes up to two orders to start and two to end, and an answer holds 64.
 const MOST_GUARDS: usize = 16;
+/// The program waits while the shim hashes.
+const MOST_HASHED_BYTES: u64 = 1 << 17;
 
 /// A copy's use of pinned memory.
 #[derive(Clone)]
@@ -78,12 +80,9 @@ impl Guards {
     }
 
     pub fn void(&mut self, bytes: &Range<u64>) {
-        let overlaps =
-            |it: &&mut Guard| it.copy.bytes.start < bytes.end && bytes.start < it.copy.bytes.end;
-        self.guards
-            .iter_mut()
-            .filter(overlaps)
-            .for_each(|guard| guard.is_void = true);
+        for Guard { copy, is_void, .. } in &mut self.guards {
+            *is_void |= copy.bytes.start < bytes.end && bytes.start < copy.bytes.end;
+        }
     }
 
     /// Guards a copy from the next answer on. Returns whether it can.
@@ -91,15 +90,11 @@ impl Guards {
         self.host_functions
             .retain(|_, &mut end| !clocks.host_has_waited_for(end));
         let Range { start, end } = copy.bytes;
-        let pages = self
-            .page_size
-            .map(|size| start.next_multiple_of(size)..end / size * size);
-        let pages = pages.filter(|pages| !pages.is_empty());
-        let is_settled = self
-            .downloads
-            .within(start..end)
-            .all(|(_, &it)| clocks.host_has_waited_for(it));
-        let can_hash = !copy.is_download && is_settled && end - start <= 1 << 17;
+        let whole_pages = |size: u64| start.next_multiple_of(size)..end / size * size;
+        let pages = self.page_size.map(whole_pages).filter(|it| !it.is_empty());
+        let is_settled =
+            (self.downloads.within(start..end)).all(|(_, &it)| clocks.host_has_waited_for(it));
+        let can_hash = !copy.is_download && is_settled && end - start <= MOST_HASHED_BYTES;
         // A page can have only one protection.
         if let Some(pages) = &pages {
             self.void(pages);
@@ -125,20 +120,15 @@ impl Guards {
     pub fn orders(&mut self, clocks: &Clocks) -> Vec<Order> {
         let mut orders = vec![];
         self.guards.retain(|guard| {
-            let (has_ended, is_void) = (clocks.host_has_waited_for(guard.copy.end), guard.is_void);
-            if let Some(id) = guard.digest.filter(|_| guard.is_started) {
-                match is_void {
-                    true => drop(self.digests.remove(&id)),
-                    false => {
-                        orders.extend(has_ended.then(|| Order::Digest(guard.watched.clone(), id)))
-                    }
+            let is_over = guard.is_void || clocks.host_has_waited_for(guard.copy.end);
+            if is_over && guard.is_started {
+                match guard.digest {
+                    Some(id) if guard.is_void => drop(self.digests.remove(&id)),
+                    Some(id) => orders.push(Order::Digest(guard.watched.clone(), id)),
+                    None => {}
                 }
+                orders.push(Order::Protect(guard.watched.clone(), Protection::Over));
             }
-            let is_over = has_ended || is_void;
-            orders.extend(
-                (is_over && guard.is_started)
-                    .then(|| Order::Protect(guard.watched.clone(), Protection::Over)),
-            );
             !is_over
         });
         for guard in self.guards.iter_mut().filter(|guard| !guard.is_started) {
@@ -160,23 +150,17 @@ impl Guards {
     /// Voids each guard whose copy the host may have seen end. This must come before any wait, after
     /// which nobody can tell.
     pub fn void_unseen(&mut self, clocks: &Clocks, unseen: &Unseen) {
-        for guard in self
-            .guards
-            .iter_mut()
-            .filter(|it| !clocks.host_has_waited_for(it.copy.end))
-        {
-            guard.is_void |=
-                unseen.may_have_ended(guard.copy.site.call.number, guard.copy.end, clocks);
+        for Guard { copy, is_void, .. } in &mut self.guards {
+            *is_void |= !clocks.host_has_waited_for(copy.end)
+                && unseen.may_have_ended(copy.site.call.number, copy.end, clocks);
         }
     }
 
-    /// The copy whose guard the host has touched, and whether that guard was still good.
+    /// The copy whose guard the host has touched, and whether that guard was void.
     pub fn touched(&self, address: u64) -> Option<(Guarded, bool)> {
-        let guard = self
-            .guards
-            .iter()
-            .find(|it| it.digest.is_none() && it.watched.contains(&address))?;
-        Some((guard.copy.clone(), !guard.is_void))
+        let mut protecting = self.guards.iter().filter(|it| it.digest.is_none());
+        let guard = protecting.find(|it| it.watched.contains(&address))?;
+        Some((guard.copy.clone(), guard.is_void))
     }
 
     /// Takes a hash. Gives the copy, if this is its second and differs from its first.

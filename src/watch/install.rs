@@ -29,20 +29,11 @@ impl Installation {
             .tempdir()?;
         let path = folder.path();
         // The loader would pass over such a folder, and the program would run unwatched.
-        let is_split = path
-            .as_os_str()
-            .as_bytes()
-            .iter()
-            .any(|byte| b":;$".contains(byte));
-        if is_split
-            || rustix::fs::statvfs(path)?
-                .f_flag
-                .contains(StatVfsMountFlags::NOEXEC)
-        {
-            let why = format!(
-                "no library can be loaded from {}; set TMPDIR",
-                path.display()
-            );
+        let is_split = path.to_string_lossy().contains([':', ';', '$']);
+        let mount_flags = rustix::fs::statvfs(path)?.f_flag;
+        if is_split || mount_flags.contains(StatVfsMountFlags::NOEXEC) {
+            let path = path.display();
+            let why = format!("no library can be loaded from {path}; set TMPDIR");
             return Err(io::Error::other(why));
         }
         let installation = Self(folder);
@@ -72,10 +63,8 @@ impl Installation {
 fn fill_in(shim: &mut [u8], placeholder: &str, path: &Path) -> io::Result<()> {
     let text = [path.as_os_str().as_bytes(), b"\0"].concat();
     if text.len() > PLACEHOLDER_BYTES {
-        return Err(io::Error::other(format!(
-            "{} is too long a path",
-            path.display()
-        )));
+        let why = format!("{} is too long a path", path.display());
+        return Err(io::Error::other(why));
     }
     for at in 0..shim.len() {
         if shim[at..].starts_with(placeholder.as_bytes()) {

@@ -19,7 +19,7 @@ use foldhash::fast::FixedState;
 use super::lesson::ROW_BYTES;
 use super::memory::{Block, Memory};
 use super::record::number;
-use crate::order::Stream;
+use crate::order::{AccessKind, Stream};
 
 /// How many windows are sampled for one kernel, in all its lessons.
 const WINDOW_BUDGET: usize = 512;
@@ -29,12 +29,12 @@ const FIRST_LAUNCHES: u64 = 64;
 const SMALL_PARAMETER: usize = 64;
 /// A parameter of PyTorch's with more pointers is a table, in which most are stale.
 const FEW_POINTERS: usize = 8;
-/// In any other, the inputs lie this near an output, and the rest is likely stale.
+/// In a large parameter that is no table, the inputs lie this near an output, and the rest is likely stale.
 const NEAR_BYTES: usize = 16;
 /// Parts of the names of kernels that use each pointer from its first byte on, with no atomics.
 const ELEMENTWISE: [&str; 3] = ["elementwise_kernel", "triton_poi_", "cupy_"];
 
-/// The offset and the size of each.
+/// The offset and the size of each of a kernel's parameters.
 pub type Parameters = Vec<(usize, usize)>;
 /// Pointers, each after its offset among the arguments.
 type Addresses = Vec<(usize, u64)>;
@@ -55,6 +55,7 @@ type Group = Vec<usize>;
 #[derive(Default)]
 struct Learned {
     signatures: HashMap<u64, Lessons>,
+    /// The groups that were written under any signature.
     written: Vec<Group>,
     /// The offsets that were written under every signature.
     always_written: Vec<usize>,
@@ -62,17 +63,20 @@ struct Learned {
     bases: Vec<usize>,
     /// The last launch: its signature, its stream, and its pointers.
     last: Option<(u64, Stream, Addresses)>,
+    /// How often the shim has asked about the kernel, and how many windows were sampled.
     questions: u64,
     windows: usize,
 }
 
+/// What the lessons of one signature have shown.
 #[derive(Default)]
 struct Lessons {
     count: u32,
-    /// Each with the first byte that changed.
+    /// The groups that were written, each with the first byte that changed.
     written: Vec<(Group, u64)>,
 }
 
+/// How sure an access is, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Confidence {
     Guess,
@@ -116,19 +120,17 @@ impl Kernels {
         if name.is_empty() {
             return drop(self.by_handle.remove(&handle));
         }
-        let kernel =
-            self.by_name
-                .entry((name, parameters))
-                .or_insert_with_key(|(name, parameters)| {
-                    Rc::new(Kernel {
-                        name: name.clone(),
-                        parameters: parameters.clone(),
-                        is_pytorchs: name.starts_with("_ZN2at"),
-                        is_elementwise: ELEMENTWISE.iter().any(|part| name.contains(part)),
-                        is_reduction: name.starts_with("_ZN2at6native13reduce_kernel"),
-                        learned: RefCell::default(),
-                    })
-                });
+        let entry = self.by_name.entry((name, parameters));
+        let kernel = entry.or_insert_with_key(|(name, parameters)| {
+            Rc::new(Kernel {
+                name: name.clone(),
+                parameters: parameters.clone(),
+                is_pytorchs: name.starts_with("_ZN2at"),
+                is_elementwise: ELEMENTWISE.iter().any(|part| name.contains(part)),
+                is_reduction: name.starts_with("_ZN2at6native13reduce_kernel"),
+                learned: RefCell::default(),
+            })
+        });
         self.by_handle.insert(handle, kernel.clone());
     }
 
@@ -181,29 +183,23 @@ impl Launch {
                 let word = number(&self.arguments[offset..next]);
                 let block = memory.at(word).filter(|_| next - offset == 8);
                 let index = block.map(|block| {
-                    let index = all
-                        .iter()
-                        .position(|it| it.address == word)
-                        .unwrap_or_else(|| {
-                            let (block, offsets) = (block.clone(), vec![]);
-                            all.push(Pointer {
-                                address: word,
-                                block,
-                                offsets,
-                                is_believed,
-                            });
-                            all.len() - 1
+                    let known = all.iter().position(|it| it.address == word);
+                    let index = known.unwrap_or(all.len());
+                    if known.is_none() {
+                        all.push(Pointer {
+                            address: word,
+                            block: block.clone(),
+                            offsets: vec![],
+                            is_believed,
                         });
+                    }
                     all[index].offsets.push(offset);
                     all[index].is_believed |= is_believed;
-                    index
+                    !(index as u64)
                 });
-                // Which pointers are stale may depend on anything, so there the addresses count too.
-                signature.write_u64(
-                    index
-                        .filter(|_| is_believed)
-                        .map_or(word, |it| !(it as u64)),
-                );
+                // A pointer counts by its index. In a parameter with stale pointers it counts by
+                // its address, since which are stale may depend on anything.
+                signature.write_u64(index.filter(|_| is_believed).unwrap_or(word));
                 offset = next;
             }
         }
@@ -222,9 +218,7 @@ impl Pointers<'_> {
     }
 
     pub fn with_threads(&self) -> impl Iterator<Item = (&Pointer, u64)> {
-        self.all
-            .iter()
-            .map(|pointer| (pointer, self.launch.threads))
+        self.all.iter().map(|it| (it, self.launch.threads))
     }
 
     /// Whether a lesson would tell anything new. A write of the bytes that were there already does
@@ -240,36 +234,21 @@ impl Pointers<'_> {
         let learned = &mut *self.launch.kernel.learned.borrow_mut();
         let lessons = learned.signatures.entry(self.signature).or_default();
         lessons.count += 1;
-        for &(address, byte) in changed
-            .iter()
-            .filter(|(address, byte)| byte - address < ROW_BYTES)
-        {
-            let Some(pointer) = self.all.iter().find(|it| it.address == address) else {
-                continue;
-            };
-            lessons
-                .written
-                .push((pointer.offsets.clone(), byte - address));
-            if !learned.written.contains(&pointer.offsets) {
-                learned.written.push(pointer.offsets.clone());
+        for &(address, byte) in changed {
+            let pointer = self.all.iter().find(|it| it.address == address);
+            if let Some(Pointer { offsets, .. }) = pointer.filter(|_| byte - address < ROW_BYTES) {
+                lessons.written.push((offsets.clone(), byte - address));
+                if !learned.written.contains(offsets) {
+                    learned.written.push(offsets.clone());
+                }
             }
         }
         let is_always = |offset: &usize| {
-            let mut all = learned.signatures.values();
-            all.all(|lessons| {
-                lessons
-                    .written
-                    .iter()
-                    .any(|(group, _)| group.contains(offset))
-            })
+            let has_it = |it: &Lessons| it.written.iter().any(|(group, _)| group.contains(offset));
+            learned.signatures.values().all(has_it)
         };
-        learned.always_written = learned
-            .written
-            .iter()
-            .flatten()
-            .copied()
-            .filter(is_always)
-            .collect();
+        let written = learned.written.iter().flatten().copied();
+        learned.always_written = written.filter(is_always).collect();
     }
 
     /// Notes the launch's stream. Streams that share a buffer often each get its start and an offset.
@@ -284,16 +263,16 @@ impl Pointers<'_> {
             && (*signature != self.signature && *other != stream)
         {
             for (offset, _) in now.iter().filter(|pointer| before.contains(pointer)) {
-                learned
-                    .bases
-                    .extend((!learned.bases.contains(offset)).then_some(offset));
+                if !learned.bases.contains(offset) {
+                    learned.bases.push(*offset);
+                }
             }
         }
         learned.last = Some((self.signature, stream, now));
     }
 
-    /// Each pointer that the launch may use, with whether it writes there.
-    pub fn accesses(&self) -> Vec<(&Pointer, bool, Confidence)> {
+    /// Each pointer that the launch may use, and how.
+    pub fn accesses(&self) -> Vec<(&Pointer, AccessKind, Confidence)> {
         let kernel = &self.launch.kernel;
         let learned = kernel.learned.borrow();
         let writes = Vec::from_iter(self.all.iter().map(|it| self.write(it, &learned)));
@@ -312,61 +291,40 @@ impl Pointers<'_> {
             };
             let confidence = write.unwrap_or(read);
             let is_base = learned.bases.contains(&pointer.offsets[0]);
-            let is_near = |written: &usize| {
-                pointer
-                    .offsets
-                    .iter()
-                    .any(|it| it.abs_diff(*written) <= NEAR_BYTES)
-            };
+            let offsets = || pointer.offsets.iter();
+            let is_near = |output: &usize| offsets().any(|it| it.abs_diff(*output) <= NEAR_BYTES);
             let is_likely =
                 pointer.is_believed || !is_table && learned.always_written.iter().any(is_near);
             if confidence == Confidence::Seen
                 || !is_base && (is_likely || confidence > Confidence::Guess)
             {
-                accesses.push((pointer, write.is_some(), confidence));
+                let kind = write.map_or(AccessKind::Read, |_| AccessKind::Write);
+                accesses.push((pointer, kind, confidence));
             }
         }
         accesses
     }
 
+    /// How sure it is that the launch writes at this pointer, if any lesson suggests that it does.
     fn write(&self, pointer: &Pointer, learned: &Learned) -> Option<Confidence> {
         let is_its = |group: &Group| group.iter().all(|offset| pointer.offsets.contains(offset));
         let inferred = Confidence::Inferred(pointer.offsets[0]);
         let lessons = learned.signatures.get(&self.signature);
-        let seen = lessons
-            .iter()
-            .flat_map(|it| &it.written)
-            .filter(|(group, _)| is_its(group));
+        let seen = lessons.iter().flat_map(|it| &it.written);
+        let seen = seen.filter(|(group, _)| is_its(group));
         let is_close =
             |other: &Pointer| (1..ROW_BYTES).contains(&other.address.abs_diff(pointer.address));
-        match seen.map(|&(_, first)| first).min() {
-            // A stale pointer into a strided output sees the writes of its neighbours.
-            Some(first)
-                if !pointer.is_believed && (first >= 4 || self.all.iter().any(is_close)) =>
-            {
-                return Some(Confidence::Guess);
-            }
-            // A number's low bytes often stay the same, so a later change may still be in the first.
-            Some(first) => {
-                return Some(if first < 4 {
-                    Confidence::Seen
-                } else {
-                    inferred
-                });
-            }
+        let is_always = |offset| learned.always_written.contains(offset);
+        let is_usual = || lessons.is_none() && pointer.offsets.iter().any(is_always);
+        Some(match seen.map(|&(_, first_change)| first_change).min() {
+            // A number's low bytes often stay the same, so a change here is still in the first one.
+            Some(..4) if pointer.is_believed || !self.all.iter().any(is_close) => Confidence::Seen,
             None if !learned.written.iter().any(is_its) => return None,
-            None => {}
-        }
-        let is_usual = lessons.is_none()
-            && pointer
-                .offsets
-                .iter()
-                .any(|it| learned.always_written.contains(it));
-        let is_certain = pointer.is_believed && (self.launch.kernel.is_elementwise || is_usual);
-        Some(if is_certain {
-            inferred
-        } else {
-            Confidence::Guess
+            // A stale pointer into a strided output sees the writes of its neighbours.
+            _ if !pointer.is_believed => Confidence::Guess,
+            Some(_) => inferred,
+            None if self.launch.kernel.is_elementwise || is_usual() => inferred,
+            None => Confidence::Guess,
         })
     }
 

@@ -79,20 +79,18 @@ impl Lesson {
 
     /// The first byte that changed in each row of each window, with the window's address.
     pub fn changed_bytes(&self, changes: &[u8]) -> Vec<(u64, u64)> {
-        let windows = self
+        let mut changed = vec![];
+        for (window, rows) in self
             .windows
             .iter()
-            .zip(changes.chunks(WINDOW_ROWS as usize));
-        let bytes = windows.flat_map(|(window, rows)| {
-            let changed = (0..).zip(rows).filter(|&(_, &first)| first > 0);
-            changed.map(|(row, &first)| {
-                (
-                    window.address,
-                    window.address + row * window.pitch + u64::from(first) - 1,
-                )
-            })
-        });
-        bytes.collect()
+            .zip(changes.chunks(WINDOW_ROWS as usize))
+        {
+            for (row, &first) in (0..).zip(rows).filter(|&(_, &first)| first > 0) {
+                let byte = window.address + row * window.pitch + u64::from(first) - 1;
+                changed.push((window.address, byte));
+            }
+        }
+        changed
     }
 }
 
@@ -100,9 +98,7 @@ impl Lesson {
 fn windows(pointers: &[(&Pointer, u64)], memory: &Memory) -> Vec<Window> {
     let window = |&(pointer, threads): &(&Pointer, u64)| {
         let address = pointer.address;
-        let later = pointers
-            .iter()
-            .filter(|(it, _)| it.is_believed && it.address > address);
+        let later = (pointers.iter()).filter(|(it, _)| it.is_believed && it.address > address);
         let room = memory.readable(&pointer.block, address);
         let reach = later.fold(room, |reach, (it, _)| reach.min(it.address - address));
         let reach = reach.min(threads.saturating_mul(ROW_BYTES)).min(1 << 30);
@@ -115,9 +111,5 @@ fn windows(pointers: &[(&Pointer, u64)], memory: &Memory) -> Vec<Window> {
             rows: ((reach - width) / pitch + 1).min(WINDOW_ROWS),
         })
     };
-    pointers
-        .iter()
-        .filter_map(window)
-        .take(MOST_WINDOWS)
-        .collect()
+    Vec::from_iter(pointers.iter().filter_map(window).take(MOST_WINDOWS))
 }

@@ -50,12 +50,12 @@ pub struct Memory {
     by_id: HashMap<u64, Rc<Block>>,
     mapped: RangeMap<()>,
     /// From the lowest address that was ever allocated to the highest.
-    extent: Range<u64>,
+    extent: Option<Range<u64>>,
     count: u64,
 }
 
 impl Memory {
-    /// `bytes` starts with the handle of an array. Returns the blocks that the new one shows to be
+    /// For an array, `bytes` starts at its handle. Returns the blocks that the new one shows to be
     /// gone, as after a reset of the device.
     pub fn add(
         &mut self,
@@ -66,11 +66,7 @@ impl Memory {
     ) -> Vec<Rc<Block>> {
         let gone = match kind {
             BlockKind::Array => Vec::from_iter(self.arrays.get(&bytes.start).cloned()),
-            _ => self
-                .by_address
-                .within(bytes.clone())
-                .map(|(_, it)| it.clone())
-                .collect(),
+            _ => Vec::from_iter(self.by_address.within(bytes.clone()).map(|it| it.1.clone())),
         };
         gone.iter().for_each(|block| self.remove(block));
         self.count += 1;
@@ -85,12 +81,8 @@ impl Memory {
         if kind == BlockKind::Array {
             self.arrays.insert(bytes.start, block);
         } else {
-            let lowest = if self.extent.is_empty() {
-                bytes.start
-            } else {
-                self.extent.start
-            };
-            self.extent = lowest.min(bytes.start)..self.extent.end.max(bytes.end);
+            let old = self.extent.take().unwrap_or(bytes.clone());
+            self.extent = Some(old.start.min(bytes.start)..old.end.max(bytes.end));
             self.by_address.set(bytes, block);
         }
         gone
@@ -113,11 +105,8 @@ impl Memory {
 
     /// Most words of a kernel's arguments are no addresses, which the extent shows at once.
     pub fn at(&self, address: u64) -> Option<&Rc<Block>> {
-        let (_, block) = self
-            .extent
-            .contains(&address)
-            .then(|| self.by_address.get(address))??;
-        Some(block)
+        self.extent.as_ref().filter(|it| it.contains(&address))?;
+        Some(self.by_address.get(address)?.1)
     }
 
     /// The block that a free of this address or handle ends.
@@ -140,16 +129,14 @@ impl Memory {
     /// How many bytes from `address` on have memory that a copy can read.
     pub fn readable(&self, block: &Block, address: u64) -> u64 {
         let end = match block.kind {
-            BlockKind::Virtual => self
-                .mapped
-                .get(address)
-                .map_or(address, |(bytes, ())| bytes.end),
+            BlockKind::Virtual => self.mapped.get(address).map_or(address, |it| it.0.end),
             BlockKind::Pinned | BlockKind::ReadOnly | BlockKind::Array => address,
             BlockKind::Device | BlockKind::Ordered | BlockKind::Managed => block.bytes.end,
         };
         end - address
     }
 
+    /// The blocks that end with a context. A pool's outlive it.
     pub fn made_in(&self, context: u32) -> Vec<Rc<Block>> {
         let is_its = |block: &&Rc<Block>| {
             block.made_by.context == context && block.kind != BlockKind::Ordered

@@ -7,7 +7,7 @@
 //! | file | job |
 //! |---|---|
 //! | `shim/`, `functions`, `install` | The library in the program, what it records, and its folder |
-//! | `session`, `ring`, `record` | Running the program, and reading what its processes record |
+//! | `session`, `ring`, `record`, `argument` | Running the program, and reading what its processes record |
 //! | `process/`, `task`, `device/` | One process's calls, as work for the detector |
 //! | `memory`, `streams`, `graphs` | What addresses and handles stand for |
 //! | `kernels`, `lesson`, `guards`, `unseen` | What kernels and the host touch, and ordering that is hidden |
@@ -17,6 +17,7 @@
 //!
 //! Every rule of ordering is the detector's.
 
+mod argument;
 mod delays;
 mod device;
 mod diagnostic;

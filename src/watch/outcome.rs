@@ -4,10 +4,11 @@ use std::path::Path;
 
 use super::diagnostic::{self, Context};
 use super::findings::Finding;
-use super::memory::BlockKind;
 use super::session::{Program, WatchError};
 use super::{show, spec};
+use crate::order::Residence;
 use crate::results::{Record, Watched};
+use crate::spec::words::VerdictKind;
 
 pub struct Options<'a> {
     /// The folder of reports.
@@ -20,8 +21,9 @@ pub struct Options<'a> {
 
 pub struct Outcome {
     pub watched: Watched,
-    /// Each race's record, with the text of its spec.
-    pub races: Vec<(Record, String)>,
+    pub records: Vec<Record>,
+    /// Each race's spec: its path in the folder of reports, and its text.
+    pub specs: Vec<(String, String)>,
 }
 
 pub fn watch(program: &mut Program, options: &Options) -> Result<Outcome, WatchError> {
@@ -42,10 +44,29 @@ pub fn watch(program: &mut Program, options: &Options) -> Result<Outcome, WatchE
         };
         let record = diagnostic::record(finding, &context);
         let text = spec_text(finding, &record.message);
-        (record, text)
+        (record, (spec, text))
     };
-    let races = findings.iter().enumerate().map(report).collect();
-    Ok(Outcome { watched, races })
+    let (mut records, specs): (Vec<Record>, _) = findings.iter().enumerate().map(report).unzip();
+    if records.iter().all(|it| it.verdict != VerdictKind::Race) {
+        records.push(without_races(&watched));
+    }
+    Ok(Outcome {
+        watched,
+        records,
+        specs,
+    })
+}
+
+/// The one record that says what a run with no race has shown.
+fn without_races(watched: &Watched) -> Record {
+    let (verdict, message) = match watched.gap() {
+        Some(gap) => (VerdictKind::Unsupported, gap),
+        None => (VerdictKind::Passed, ""),
+    };
+    Record {
+        file: watched.program.as_str().into(),
+        ..Record::plain("watch::no-race".into(), verdict, message.into())
+    }
 }
 
 fn spec_file(finding: &Finding) -> String {
@@ -70,9 +91,6 @@ fn spec_text(finding: &Finding, message: &str) -> String {
         spec::Access::of(&race.earlier, &race.later),
         spec::Access::of(&race.later, &race.earlier),
     ];
-    let is_pinned = race
-        .block
-        .as_ref()
-        .is_none_or(|it| matches!(it.kind, BlockKind::Pinned | BlockKind::ReadOnly));
+    let is_pinned = (race.block.as_ref()).is_none_or(|it| it.kind.residence() == Residence::Pinned);
     spec::write(&heading, accesses, is_pinned)
 }

@@ -1,13 +1,10 @@
-//! The shim's records, and a call's arguments as `effects/` reads them.
+//! The shim's records.
 
+use super::argument::Argument;
 use super::functions::{RECORDED, Recorded};
 use super::kernels::Parameters;
 use super::source::{Frame, Stack};
-use crate::catalogue::{Shape, Type};
-use crate::effects::Value;
-
-/// Stands for the bytes of any null struct.
-static ZEROS: [u8; 4096] = [0; 4096];
+use crate::catalogue::Type;
 
 /// A stack, by the slot that an earlier record has put it in.
 pub type StackSlot = u64;
@@ -22,9 +19,11 @@ pub enum Record<'a> {
     /// The host has touched a guarded page.
     Fault {
         address: u64,
+        /// The innermost native frames, even in a Python program.
         native: StackSlot,
         stack: StackSlot,
     },
+    /// The hash that [`super::ring::Order::Digest`] asked for.
     Digest {
         id: u64,
         hash: u64,
@@ -79,17 +78,14 @@ impl<'a> Reader<'a> {
         let position = self.word()?;
         if is_python {
             let (file, function) = (self.python_text()?, self.python_text()?);
-            return Some(Frame::Python {
+            return Some(Frame::Python(
                 file,
                 function,
-                line: (position as i32).max(0) as u32,
-            });
+                (position as i32).max(0) as u32,
+            ));
         }
-        let file = String::from_utf8_lossy(self.bytes()?).into();
-        Some(Frame::Native {
-            file,
-            offset: position,
-        })
+        let (offset, file) = (position, String::from_utf8_lossy(self.bytes()?).into());
+        Some(Frame::Native { file, offset })
     }
 
     fn call(&mut self) -> Option<Call<'a>> {
@@ -127,26 +123,20 @@ pub fn asks(words: &[u64]) -> bool {
 }
 
 impl<'a> Record<'a> {
-    /// `None` if the words are damaged.
+    /// `None` if the words are damaged. The kinds are numbered in `shim/shim.h`.
     pub fn read(words: &'a [u64]) -> Option<Self> {
         let mut reader = Reader(words);
         Some(match reader.word()? >> 32 & 0xFF {
             1 => {
                 let (slot, is_python) = (reader.word()?, reader.word()? != 0);
-                Self::Stack(
-                    slot,
-                    Stack::new(std::iter::from_fn(|| reader.frame(is_python)).collect()),
-                )
+                let frames = std::iter::from_fn(|| reader.frame(is_python));
+                Self::Stack(slot, Stack::new(frames.collect()))
             }
             2 => {
                 let (handle, name) = (reader.word()?, String::from_utf8_lossy(reader.bytes()?));
-                let parameter =
-                    |pair: &[u8]| (number(&pair[..8]) as usize, number(&pair[8..]) as usize);
-                Self::Kernel(
-                    handle,
-                    name.into(),
-                    reader.bytes()?.chunks_exact(16).map(parameter).collect(),
-                )
+                let pairs = reader.bytes()?.chunks_exact(16);
+                let pairs = pairs.map(|it| (number(&it[..8]) as usize, number(&it[8..]) as usize));
+                Self::Kernel(handle, name.into(), pairs.collect())
             }
             3 => Self::Call(reader.call()?),
             4 => Self::HostFunction(reader.word()?),
@@ -173,12 +163,8 @@ impl Call<'_> {
     pub fn arguments(&self) -> Option<Vec<Argument<'_>>> {
         let parameters = self.recorded.entry?.parameters.iter().enumerate();
         let argument = |(index, &(_, of_type)): (usize, &(_, Type))| {
-            let bytes = Some(self.words.get(8 * index..8 * index + of_type.size)?);
-            Some(Argument {
-                of_type,
-                bytes,
-                regions: &self.regions,
-            })
+            let bytes = self.words.get(8 * index..8 * index + of_type.size)?;
+            Some(Argument::new(of_type, bytes, &self.regions))
         };
         parameters.map(argument).collect()
     }
@@ -186,88 +172,5 @@ impl Call<'_> {
     /// An argument that is a handle.
     pub fn word(&self, index: usize) -> u64 {
         self.words.get(8 * index..8 * index + 8).map_or(0, number)
-    }
-}
-
-/// An argument, or a part of one or of what it points to.
-#[derive(Clone, Copy)]
-pub struct Argument<'a> {
-    of_type: Type,
-    /// `None` if the shim has not copied them.
-    bytes: Option<&'a [u8]>,
-    regions: &'a [(u64, &'a [u8])],
-}
-
-impl Argument<'_> {
-    pub fn zero(of_type: Type) -> Self {
-        Self {
-            of_type,
-            bytes: ZEROS.get(..of_type.size),
-            regions: &[],
-        }
-    }
-
-    /// Its number, or 0 if that is not known.
-    pub fn word(&self) -> u64 {
-        self.number().unwrap_or(0)
-    }
-
-    /// What CUDA has written to this out parameter.
-    pub fn result(&self) -> u64 {
-        self.element(0).map_or(0, |result| result.word())
-    }
-
-    fn part(&self, offset: usize, of_type: Type) -> Self {
-        let bytes = self
-            .bytes
-            .and_then(|bytes| bytes.get(offset..offset + of_type.size));
-        Self {
-            of_type,
-            bytes,
-            ..*self
-        }
-    }
-
-    fn pointee(&self, index: u64, of_type: Type) -> Self {
-        let within = |&(start, bytes): &(u64, _)| {
-            let offset = self.number()?.checked_sub(start)? + index * of_type.size as u64;
-            <[u8]>::get(bytes, offset as usize..)?.get(..of_type.size)
-        };
-        match self.is_null() {
-            true => Self::zero(of_type),
-            false => Self {
-                of_type,
-                bytes: self.regions.iter().find_map(within),
-                ..*self
-            },
-        }
-    }
-}
-
-impl Value for Argument<'_> {
-    fn number(&self) -> Option<u64> {
-        self.bytes.filter(|bytes| bytes.len() <= 8).map(number)
-    }
-
-    fn field(&self, name: &str) -> Option<Self> {
-        let field = self.of_type.pointee().unwrap_or(self.of_type).field(name)?;
-        let whole = self
-            .of_type
-            .pointee()
-            .map_or(*self, |it| self.pointee(0, it));
-        Some(whole.part(field.offset, field.of_type))
-    }
-
-    fn element(&self, index: u64) -> Option<Self> {
-        let element = match self.of_type.shape {
-            Shape::Pointer(element) => self.pointee(index, element),
-            Shape::Array(element) => self.part(index as usize * element.size, element),
-            _ => return None,
-        };
-        element.bytes.and(Some(element))
-    }
-
-    fn element_size(&self) -> Option<u64> {
-        None
     }
 }

@@ -13,7 +13,7 @@ const RING_WORDS: u64 = 1 << 19;
 const HEADER_WORDS: u64 = 1024;
 const MOST_ORDERS: usize = 64;
 
-/// The words of the header.
+/// The words of the header, as `Ring` in `shim/ring.c` has them.
 #[derive(Clone, Copy)]
 enum Field {
     Written,
@@ -115,10 +115,8 @@ impl Ring {
 
     /// Copies the next record into `words`. Returns false if there is none yet.
     pub fn next(&mut self, words: &mut Vec<u64>) -> bool {
-        let waiting = self
-            .field(Field::Written)
-            .load(Acquire)
-            .wrapping_sub(self.read);
+        let written = self.field(Field::Written).load(Acquire);
+        let waiting = written.wrapping_sub(self.read);
         if waiting == 0 {
             return false;
         }
@@ -132,14 +130,12 @@ impl Ring {
         words.clear();
         words.extend((0..length).take_while(|_| is_whole).map(word));
         self.is_damaged |= !is_whole;
-        self.read = self
-            .read
-            .wrapping_add(if is_whole { length } else { waiting });
+        self.read = (self.read).wrapping_add(if is_whole { length } else { waiting });
         self.field(Field::Read).store(self.read, Release);
         is_whole
     }
 
-    /// Answers the record that was read last.
+    /// Answers the record that was read last. The kinds of order are numbered in `shim/shim.h`.
     pub fn answer(&self, orders: &[Order]) {
         assert!(orders.len() <= MOST_ORDERS);
         let words = orders.iter().flat_map(|order| match order {
@@ -156,9 +152,8 @@ impl Ring {
                 is_synchronous,
             } => [8, stream, time.as_nanos() as u64, is_synchronous.into()],
         });
-        for (at, word) in
-            (Field::OrderCount as u64..).zip([orders.len() as u64].into_iter().chain(words))
-        {
+        let words = [orders.len() as u64].into_iter().chain(words);
+        for (at, word) in (Field::OrderCount as u64..).zip(words) {
             self.word(at).store(word, Relaxed);
         }
         self.field(Field::Answered).store(self.read, Release);

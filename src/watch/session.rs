@@ -5,6 +5,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::delays::{Aim, Delays, Provocation};
@@ -15,6 +16,7 @@ use super::process::Process;
 use super::record::{self, Record};
 use super::ring::Ring;
 use crate::os::foreground::Foreground;
+use crate::os::paths::entries;
 use crate::os::process::describe_exit;
 use crate::results::Watched;
 
@@ -46,7 +48,7 @@ pub enum WatchError {
     Shim(#[from] io::Error),
 }
 
-/// One run.
+/// One run of a [`Program`].
 struct Session<'a> {
     driver: &'a Path,
     page_size: Option<u64>,
@@ -55,6 +57,7 @@ struct Session<'a> {
     processes: Vec<(Ring, Process<'a>)>,
     findings: Findings,
     has_lost_calls: bool,
+    /// The record that is being read.
     words: Vec<u64>,
 }
 
@@ -138,8 +141,8 @@ impl<'a> Program<'a> {
 impl Session<'_> {
     /// Takes in new processes, follows all for a while, and lets go of those that have ended.
     fn round(&mut self) {
-        for file in fs::read_dir(&self.rings).into_iter().flatten().flatten() {
-            if let Ok(Some(ring)) = Ring::open(&file.path()) {
+        for file in entries(&self.rings) {
+            if let Ok(Some(ring)) = Ring::open(&file) {
                 let delays = self.provocation.map(Delays::new);
                 let process = Process::new(self.driver, Guards::new(self.page_size), delays);
                 self.processes.push((ring, process));
@@ -152,16 +155,16 @@ impl Session<'_> {
             for at in 0..self.processes.len() {
                 is_busy |= self.follow(at);
             }
-            match () {
-                () if is_busy => last_record = Instant::now(),
-                () if last_record > started && last_record.elapsed() < AWAKE => {
-                    std::thread::yield_now()
-                }
-                () => std::thread::sleep(if self.processes.is_empty() {
+            if is_busy {
+                last_record = Instant::now();
+            } else if last_record > started && last_record.elapsed() < AWAKE {
+                thread::yield_now();
+            } else {
+                thread::sleep(if self.processes.is_empty() {
                     ROUND
                 } else {
                     NAP
-                }),
+                });
             }
         }
         for at in (0..self.processes.len()).rev() {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::delays::Aim;
 use super::findings::Finding;
 use super::session::{Program, WatchError};
+use super::source::inwards;
 use crate::results::secrets::shown_words;
 use crate::results::text::command_line;
 
@@ -20,10 +21,12 @@ pub enum Showing {
     NotDelayed,
 }
 
-/// `None` if the earlier access has no place to aim at.
+/// The delay that provokes a race. It is `None` if the place of the earlier access is not known.
 pub fn aim(finding: &Finding) -> Option<Aim> {
-    // A race inside a library has one line of the user's for both accesses, so the aim goes further in.
-    let mut pairs = finding.inwards(0).zip(finding.inwards(1));
+    // A race inside a library has one line of the user's for both accesses, so this takes the first
+    // lines at which their stacks differ.
+    let [earlier, later] = &finding.stacks;
+    let mut pairs = inwards(earlier).zip(inwards(later));
     let apart = pairs.find(|(earlier, later)| earlier != later);
     let [earlier, later] = apart.map_or(finding.lines(), |(a, b)| [a.clone(), b.clone()]);
     let is_queued = finding.race.later.site.call.lane.is_some();
@@ -53,10 +56,8 @@ pub fn show(
             continue;
         };
         let count = format!("{} of {}", showings.len() + 1, findings.len());
-        say(&format!(
-            "running again with {} delayed ({count})",
-            aim.earlier
-        ));
+        let line = &aim.earlier;
+        say(&format!("running again with {line} delayed ({count})"));
         let (failure, holds) = program.delay(aim.clone())?;
         let is_shown = failure.is_some() && holds > 0;
         if is_shown && fails_anyway.is_none() && !program.was_interrupted() {

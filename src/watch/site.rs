@@ -29,12 +29,10 @@ pub struct Site {
 
 #[derive(Clone)]
 pub enum Actor {
-    Copy {
-        from: Residence,
+    /// A copy, or with no source a memset.
+    Transfer {
+        from: Option<Residence>,
         to: Residence,
-        is_synchronous: bool,
-    },
-    Memset {
         is_synchronous: bool,
     },
     Kernel(Rc<Kernel>, Confidence),
@@ -42,24 +40,35 @@ pub enum Actor {
     Graph(Confidence),
     /// A stream-ordered allocation or free.
     Pool,
-    /// The host. Without its line, the call is the wait at which a change showed.
+    /// The host's own code. If its line is not known, the call is the wait at which a change showed.
     Host {
         has_line: bool,
     },
 }
 
+impl Call {
+    /// Stands for an access of the host's own code.
+    pub fn of_host(stack: Rc<Stack>) -> Rc<Self> {
+        Rc::new(Self {
+            number: 0,
+            time: Instant::now(),
+            function: "",
+            stack,
+            context: 0,
+            lane: None,
+        })
+    }
+}
+
 impl Site {
+    /// Whether the access and its stream are known, and not guessed.
     pub fn is_certain(&self) -> bool {
         let is_certain = match &self.actor {
             Actor::Kernel(kernel, confidence) => kernel.is_certain(*confidence),
             Actor::Graph(confidence) => *confidence != Confidence::Guess,
             _ => true,
         };
-        is_certain
-            && self
-                .call
-                .lane
-                .is_none_or(|lane| !lane.is_unknown && !lane.is_private)
+        is_certain && !self.is_private() && !self.call.lane.is_some_and(|it| it.is_unknown)
     }
 
     pub fn is_private(&self) -> bool {
@@ -73,15 +82,11 @@ impl Site {
         }
     }
 
+    pub fn is_host(&self) -> bool {
+        matches!(self.actor, Actor::Host { .. })
+    }
+
     pub fn is_synchronous(&self) -> bool {
-        matches!(
-            self.actor,
-            Actor::Copy {
-                is_synchronous: true,
-                ..
-            } | Actor::Memset {
-                is_synchronous: true
-            }
-        )
+        matches!(self.actor, Actor::Transfer { is_synchronous, .. } if is_synchronous)
     }
 }

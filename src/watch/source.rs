@@ -36,11 +36,8 @@ const NVIDIA_LIBRARIES: [&str; 12] = [
 ];
 
 pub enum Frame {
-    Python {
-        file: String,
-        function: String,
-        line: u32,
-    },
+    /// The file, the function and the line.
+    Python(String, String, u32),
     Native {
         file: String,
         offset: u64,
@@ -76,22 +73,34 @@ fn is_cuda(file: &str) -> bool {
         .any(|name| file_name(file).starts_with(name))
 }
 
+impl Line {
+    fn new(file: &str, number: u32, offset: u64, function: &str) -> Self {
+        // A path in the working directory is relative, so that it is the same in every checkout.
+        let (path, here) = (Path::new(file), std::env::current_dir().unwrap_or_default());
+        let relative = path.strip_prefix(here).or(path.strip_prefix("."));
+        Self {
+            file: relative.unwrap_or(path).to_string_lossy().into(),
+            number,
+            offset,
+            function: function.into(),
+        }
+    }
+}
+
 impl Stack {
     pub fn new(frames: Vec<Frame>) -> Self {
-        Self {
-            frames,
-            lines: OnceCell::new(),
-        }
+        let lines = OnceCell::new();
+        Self { frames, lines }
     }
 
     pub fn is_python(&self) -> bool {
-        matches!(self.frames.first(), Some(Frame::Python { .. }))
+        matches!(self.frames.first(), Some(Frame::Python(..)))
     }
 
     fn binaries(&self) -> impl Iterator<Item = &str> {
         self.frames.iter().filter_map(|frame| match frame {
             Frame::Native { file, .. } => Some(file.as_str()),
-            Frame::Python { .. } => None,
+            Frame::Python(..) => None,
         })
     }
 
@@ -99,6 +108,7 @@ impl Stack {
         self.binaries().any(|file| library == file)
     }
 
+    /// Whether the innermost caller of CUDA is a library such as cuDNN.
     pub fn is_from_nvidias_library(&self) -> bool {
         let caller = self.binaries().find(|file| !is_cuda(file));
         caller.is_some_and(|file| {
@@ -133,70 +143,37 @@ impl Symbols {
 
     fn resolve(&mut self, frame: &Frame) -> Vec<Line> {
         let (file, offset) = match frame {
-            Frame::Python {
-                file,
-                function,
-                line,
-            } => {
-                return vec![Line {
-                    file: shown(file),
-                    number: *line,
-                    offset: 0,
-                    function: function.clone(),
-                }];
+            Frame::Python(file, function, line) => {
+                return vec![Line::new(file, *line, 0, function)];
             }
             Frame::Native { file, .. } if is_cuda(file) => return vec![],
             Frame::Native { file, offset } => (file, *offset),
         };
-        let loader = self
-            .0
-            .entry(file.clone())
-            .or_insert_with(|| Loader::new(file).ok());
+        let loader = self.0.entry(file.clone());
+        let loader = loader.or_insert_with(|| Loader::new(file).ok()).as_ref();
         let mut lines = vec![];
-        let mut frames = loader.as_ref().and_then(|it| it.find_frames(offset).ok());
+        let mut frames = loader.and_then(|it| it.find_frames(offset).ok());
         while let Some(frame) = frames.as_mut().and_then(|it| it.next().ok()?) {
-            let function = frame
-                .function
-                .as_ref()
-                .and_then(|it| it.raw_name().ok())
-                .unwrap_or_default();
+            let function = frame.function.as_ref().and_then(|it| it.raw_name().ok());
             if let Some((file, number)) = frame.location.and_then(|it| it.file.zip(it.line)) {
-                lines.push(Line {
-                    file: shown(file),
-                    number,
-                    offset: 0,
-                    function: function.into(),
-                });
+                lines.push(Line::new(file, number, 0, &function.unwrap_or_default()));
             }
         }
         if lines.is_empty() {
-            let function = loader
-                .as_ref()
-                .and_then(|it| it.find_symbol(offset))
-                .unwrap_or_default();
-            lines.push(Line {
-                file: shown(file),
-                number: 0,
-                offset,
-                function: function.into(),
-            });
+            let function = loader.and_then(|it| it.find_symbol(offset));
+            lines.push(Line::new(file, 0, offset, function.unwrap_or_default()));
         }
         lines
     }
 }
 
-/// A path in the working directory is relative, so that it is the same in every checkout.
-fn shown(file: &str) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = Path::new(file);
-    let relative = path
-        .strip_prefix(here)
-        .or(path.strip_prefix("."))
-        .unwrap_or(path);
-    relative.to_string_lossy().into()
+/// A stack's lines from the user's own to the innermost.
+pub fn inwards(lines: &[Line]) -> impl DoubleEndedIterator<Item = &Line> {
+    lines.iter().take(own(lines) + 1).rev()
 }
 
-/// The index of the innermost line of the user's own, or else of the nearest thing to one.
+/// The index of the innermost line of the user's own source. With none, it is that of the innermost
+/// line that is neither the toolkit's nor the C library's.
 pub fn own(lines: &[Line]) -> usize {
     let is_own = |line: &Line| {
         let path = format!("/{}", line.file);
@@ -207,11 +184,8 @@ pub fn own(lines: &[Line]) -> usize {
     };
     let is_programs =
         |line: &Line| !is_toolkits(line) && !file_name(&line.file).starts_with("libc.so");
-    let found = lines
-        .iter()
-        .position(is_own)
-        .or(lines.iter().position(is_programs));
-    found.unwrap_or(0)
+    let found = lines.iter().position(is_own);
+    found.or(lines.iter().position(is_programs)).unwrap_or(0)
 }
 
 /// Whether a line is in a static runtime, in its headers, or in the C library's sources.

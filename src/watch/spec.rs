@@ -2,7 +2,7 @@
 
 use super::findings::Party;
 use super::site::Actor;
-use crate::order::{AccessKind, Residence, StreamName};
+use crate::order::{AccessKind, Residence};
 use crate::results::text::one_line;
 
 /// What a spec needs to know of one access.
@@ -10,26 +10,22 @@ use crate::results::text::one_line;
 pub struct Access {
     kind: AccessKind,
     by: By,
-    lane: Lane,
+    is_synchronous: bool,
+    stream: StreamKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum By {
     /// With the kind of memory at its other end.
-    Copy {
-        other: Residence,
-        is_synchronous: bool,
-    },
-    Memset {
-        is_synchronous: bool,
-    },
+    Copy(Residence),
+    Memset,
     Kernel,
     Pool,
     Host,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Lane {
+enum StreamKind {
     Legacy,
     /// That of this thread.
     PerThread(u32),
@@ -42,33 +38,18 @@ impl Access {
     pub fn of(party: &Party, other: &Party) -> Self {
         let lanes = party.site.call.lane.zip(other.site.call.lane);
         let is_apart = lanes.is_some_and(|(a, b)| a.stream.context != b.stream.context);
-        let lane = match party.site.call.lane.filter(|_| !is_apart) {
-            Some(lane) if lane.stream.is_legacy() => Lane::Legacy,
-            Some(lane) if lane.stream.is_per_thread() => Lane::PerThread(lane.thread.0),
-            Some(lane)
-                if matches!(
-                    lane.name,
-                    StreamName::Created {
-                        is_blocking: true,
-                        ..
-                    }
-                ) =>
-            {
-                Lane::Blocking
-            }
-            _ => Lane::NonBlocking,
+        let stream = match party.site.call.lane.filter(|_| !is_apart) {
+            Some(lane) if lane.stream.is_legacy() => StreamKind::Legacy,
+            Some(lane) if lane.stream.is_per_thread() => StreamKind::PerThread(lane.thread.0),
+            Some(lane) if lane.stream.is_blocking() => StreamKind::Blocking,
+            _ => StreamKind::NonBlocking,
         };
-        let is_synchronous = party.site.is_synchronous() && !is_apart;
         let by = match party.site.actor {
-            Actor::Copy { from, to, .. } => By::Copy {
-                other: if party.kind == AccessKind::Read {
-                    to
-                } else {
-                    from
-                },
-                is_synchronous,
-            },
-            Actor::Memset { .. } => By::Memset { is_synchronous },
+            Actor::Transfer { from: None, .. } => By::Memset,
+            Actor::Transfer { to, .. } if party.kind == AccessKind::Read => By::Copy(to),
+            Actor::Transfer {
+                from: Some(from), ..
+            } => By::Copy(from),
             Actor::Kernel(..) | Actor::Graph(_) => By::Kernel,
             Actor::Pool => By::Pool,
             Actor::Host { .. } => By::Host,
@@ -76,20 +57,9 @@ impl Access {
         Self {
             kind: party.kind,
             by,
-            lane,
+            is_synchronous: party.site.is_synchronous() && !is_apart,
+            stream,
         }
-    }
-
-    fn is_synchronous(self) -> bool {
-        matches!(
-            self.by,
-            By::Copy {
-                is_synchronous: true,
-                ..
-            } | By::Memset {
-                is_synchronous: true
-            }
-        )
     }
 }
 
@@ -108,25 +78,13 @@ struct Side {
 impl Side {
     fn set_up(&self) -> Vec<String> {
         let Self { name, value, .. } = self;
-        let is_blocking = self.access.lane == Lane::Blocking;
+        let is_blocking = self.access.stream == StreamKind::Blocking;
         let stream = (self.stream == *name && self.access.by != By::Host)
             .then(|| format!("stream: {{name: {name}, blocking: {is_blocking}}}"));
         let other = match (self.access.by, self.access.kind) {
-            (
-                By::Copy {
-                    other: Residence::Pageable,
-                    ..
-                },
-                _,
-            ) => Some("pageable"),
-            (
-                By::Copy {
-                    other: Residence::Pinned,
-                    ..
-                },
-                _,
-            ) => Some("pinned"),
-            (By::Copy { .. }, _) | (By::Kernel, AccessKind::Read) => Some("device"),
+            (By::Copy(Residence::Pageable), _) => Some("pageable"),
+            (By::Copy(Residence::Pinned), _) => Some("pinned"),
+            (By::Copy(_), _) | (By::Kernel, AccessKind::Read) => Some("device"),
             _ => None,
         };
         let other = other.map(|kind| {
@@ -137,49 +95,34 @@ impl Side {
 
     /// `before` is the byte that `data` holds when it starts.
     fn step(&self, before: u32) -> String {
-        let Self {
-            name,
-            value,
-            stream,
-            thread,
-            ..
-        } = self;
-        let on = if self.access.is_synchronous() {
-            String::new()
-        } else {
-            format!(", stream: {stream}")
+        let Self { name, value, .. } = self;
+        let on = match self.access.is_synchronous {
+            true => String::new(),
+            false => format!(", stream: {}", self.stream),
         };
         let step = match (self.access.by, self.access.kind) {
-            (By::Copy { .. }, AccessKind::Read) => {
-                format!("copy: {{from: data, to: {name}_end{on}}}")
-            }
-            (By::Copy { .. }, _) => format!("copy: {{from: {name}_end, to: data{on}}}"),
-            (By::Memset { .. }, _) => {
-                format!("memset: {{buffer: data, value: {value}{on}}}")
-            }
+            (By::Copy(_), AccessKind::Read) => format!("copy: {{from: data, to: {name}_end{on}}}"),
+            (By::Copy(_), _) => format!("copy: {{from: {name}_end, to: data{on}}}"),
+            (By::Memset, _) => format!("memset: {{buffer: data, value: {value}{on}}}"),
             (By::Kernel, AccessKind::Read) => {
                 format!("launch: {{kernel: copy, args: [data, {name}_end]{on}}}")
             }
             (By::Kernel, _) => format!(
                 "launch: {{kernel: fill, args: [data, 0x0{value}0{value}0{value}0{value}]{on}}}"
             ),
-            (By::Pool, AccessKind::Allocate) => {
-                format!("alloc: {{name: data, size: 4KiB{on}}}")
-            }
+            (By::Pool, AccessKind::Allocate) => format!("alloc: {{name: data, size: 4KiB{on}}}"),
             (By::Pool, _) => format!("free: {{buffer: data{on}}}"),
-            (By::Host, AccessKind::Read) => {
-                format!("expect: {{buffer: data, equals: {before}}}")
-            }
+            (By::Host, AccessKind::Read) => format!("expect: {{buffer: data, equals: {before}}}"),
             (By::Host, _) => format!("write: {{buffer: data, data: {value}}}"),
         };
-        step + thread
+        step + self.thread
     }
 
+    /// The byte that `data` holds when the access has ended.
     fn after(&self, before: u32) -> u32 {
-        if self.access.kind == AccessKind::Write {
-            self.value
-        } else {
-            before
+        match self.access.kind {
+            AccessKind::Write => self.value,
+            _ => before,
         }
     }
 }
@@ -187,21 +130,24 @@ impl Side {
 /// `heading` says which race it is, in lines of any text. `is_pinned` is of the memory that races.
 pub fn write(heading: &[String], [earlier, later]: [Access; 2], is_pinned: bool) -> String {
     const INITIAL: u32 = 1;
-    let is_per_thread = |access: Access| matches!(access.lane, Lane::PerThread(_));
+    let is_per_thread = |access: Access| matches!(access.stream, StreamKind::PerThread(_));
     // A synchronous call can name no stream, so the axis must make its stream the default.
-    let decides = [earlier, later].into_iter().find(|it| it.is_synchronous());
+    let decides = [earlier, later].into_iter().find(|it| it.is_synchronous);
     let ptds = decides.map_or(
         is_per_thread(earlier) || is_per_thread(later),
         is_per_thread,
     );
     let side = |access: Access, name, value| Side {
-        stream: match access.lane {
-            Lane::Legacy if ptds => "legacy",
-            Lane::PerThread(_) if !ptds => "per_thread",
-            Lane::Legacy | Lane::PerThread(_) => "default",
-            Lane::Blocking | Lane::NonBlocking => name,
+        stream: match access.stream {
+            StreamKind::Legacy if ptds => "legacy",
+            StreamKind::PerThread(_) if !ptds => "per_thread",
+            StreamKind::Legacy | StreamKind::PerThread(_) => "default",
+            StreamKind::Blocking | StreamKind::NonBlocking => name,
         },
-        thread: if is_per_thread(earlier) && is_per_thread(access) && access.lane != earlier.lane {
+        thread: if is_per_thread(earlier)
+            && is_per_thread(access)
+            && access.stream != earlier.stream
+        {
             "\n  thread: other"
         } else {
             ""
@@ -211,7 +157,7 @@ pub fn write(heading: &[String], [earlier, later]: [Access; 2], is_pinned: bool)
         value,
     };
     let (first, second) = (side(earlier, "first", 2), side(later, "second", 3));
-    let between = first.after(INITIAL);
+    let (between, stream) = (first.after(INITIAL), first.stream);
 
     let mut set_up = [first.set_up(), second.set_up()].concat();
     let data = format!(
@@ -221,24 +167,18 @@ pub fn write(heading: &[String], [earlier, later]: [Access; 2], is_pinned: bool)
     match (earlier.by, later.by) {
         (By::Pool, _) => {}
         (_, By::Pool) => set_up.extend([
-            format!(
-                "alloc: {{name: data, size: 4KiB, stream: {}}}",
-                first.stream
-            ),
-            format!(
-                "memset: {{buffer: data, value: {INITIAL}, stream: {}}}",
-                first.stream
-            ),
+            format!("alloc: {{name: data, size: 4KiB, stream: {stream}}}"),
+            format!("memset: {{buffer: data, value: {INITIAL}, stream: {stream}}}"),
             "sync: device".into(),
         ]),
         _ => set_up.push(data),
     }
     set_up.push(first.step(INITIAL));
-    let fix = match later.by == By::Host || earlier.is_synchronous() {
-        true => vec![format!("sync: {}\n  id: fix", first.stream)],
+    let fix = match later.by == By::Host || earlier.is_synchronous {
+        true => vec![format!("sync: {stream}\n  id: fix")],
         false => vec![
             "event: done".into(),
-            format!("record: {{event: done, stream: {}}}", first.stream),
+            format!("record: {{event: done, stream: {stream}}}"),
             format!(
                 "wait: {{event: done, stream: {}}}{}\n  id: fix",
                 second.stream, second.thread
@@ -255,10 +195,11 @@ pub fn write(heading: &[String], [earlier, later]: [Access; 2], is_pinned: bool)
     rest.extend((later.kind == AccessKind::Write).then(|| expect("data", second.after(between))));
 
     let list = |steps: &[String], indent: &str| {
+        let indented = |step: &String| step.replace('\n', &format!("\n{indent}"));
         String::from_iter(
             steps
                 .iter()
-                .map(|it| format!("{indent}- {}\n", it.replace('\n', &format!("\n{indent}")))),
+                .map(|it| format!("{indent}- {}\n", indented(it))),
         )
     };
     format!(
@@ -274,129 +215,4 @@ pub fn write(heading: &[String], [earlier, later]: [Access; 2], is_pinned: bool)
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::judge::tests::judge_on;
-    use crate::model::{self, Model};
-    use crate::plan::Filter;
-    use crate::results::{Backend, Record, Settings};
-    use crate::spec::words::VerdictKind;
-    use crate::testing::suite_of;
-    use AccessKind::{Allocate, Free, Read, Write};
-    use Residence::{Device, Pageable, Pinned};
-
-    fn verdicts(spec: &str) -> Vec<String> {
-        let suite = suite_of(spec);
-        let filter = Filter {
-            terms: vec!["api=driver,cuda=13".into()],
-            ..Filter::default()
-        };
-        let options = Settings::default().judge_options(Backend::Model, model::facts());
-        let records = judge_on(
-            &mut Model::new(&options.facts),
-            &suite,
-            &suite.select(&filter).unwrap(),
-            &options,
-        );
-        let verdict = |record: &Record| match record.verdict {
-            VerdictKind::Race | VerdictKind::Passed => record.verdict.to_string(),
-            _ => record.message.clone(),
-        };
-        records.iter().map(verdict).collect()
-    }
-
-    /// Every access that can race on this kind of memory, if it comes first or else second.
-    fn accesses(is_pinned: bool, is_earlier: bool) -> Vec<(AccessKind, By)> {
-        let mut all = vec![
-            (Read, By::Kernel),
-            (Write, By::Kernel),
-            (
-                Write,
-                By::Memset {
-                    is_synchronous: false,
-                },
-            ),
-        ];
-        for other in [Device, Pinned, Pageable]
-            .into_iter()
-            .take(if is_pinned { 1 } else { 3 })
-        {
-            all.extend([Read, Write].map(|kind| {
-                (
-                    kind,
-                    By::Copy {
-                        other,
-                        is_synchronous: false,
-                    },
-                )
-            }));
-        }
-        let synchronous = |other| By::Copy {
-            other,
-            is_synchronous: true,
-        };
-        all.extend_from_slice(&match (is_pinned, is_earlier) {
-            (true, true) => vec![],
-            (true, false) => vec![
-                (Read, By::Host),
-                (Write, By::Host),
-                (Write, synchronous(Device)),
-            ],
-            (false, true) => vec![
-                (Write, synchronous(Pageable)),
-                (Read, synchronous(Device)),
-                (
-                    Write,
-                    By::Memset {
-                        is_synchronous: true,
-                    },
-                ),
-                (Allocate, By::Pool),
-            ],
-            (false, false) => vec![
-                (Read, synchronous(Pageable)),
-                (Write, synchronous(Pinned)),
-                (Free, By::Pool),
-            ],
-        });
-        all
-    }
-
-    #[test]
-    fn every_kind_of_race_gives_a_spec_that_races_and_whose_fix_passes() {
-        use Lane::{Blocking, Legacy, NonBlocking, PerThread};
-        let lanes = [
-            [Legacy, NonBlocking],
-            [NonBlocking, Legacy],
-            [PerThread(1), Blocking],
-            [Blocking, PerThread(1)],
-            [PerThread(1), PerThread(2)],
-        ];
-        let mut count = 0;
-        for is_pinned in [false, true] {
-            for (first, lanes) in accesses(is_pinned, true)
-                .into_iter()
-                .flat_map(|it| lanes.map(|lanes| (it, lanes)))
-            {
-                for second in accesses(is_pinned, false) {
-                    let pair = [0, 1].map(|at| Access {
-                        kind: [first, second][at].0,
-                        by: [first, second][at].1,
-                        lane: lanes[at],
-                    });
-                    let has_stream = |it: &Access| {
-                        it.is_synchronous() && matches!(it.lane, Blocking | NonBlocking)
-                    };
-                    if (first.0, second.0) == (Read, Read) || pair.iter().any(has_stream) {
-                        continue;
-                    }
-                    let spec = write(&["a\nb".into()], pair, is_pinned);
-                    let verdicts = verdicts(&spec);
-                    assert!(verdicts == ["race", "passed"], "{verdicts:?}\n{spec}");
-                    count += 1;
-                }
-            }
-        }
-        assert!(count > 500, "{count}");
-    }
-}
+mod tests;

@@ -20,6 +20,7 @@ pub struct Lane {
 struct CreatedStream {
     /// Given at its first use, since frameworks make dozens that they never use.
     id: Option<u64>,
+    /// `None` if its creation was not seen.
     is_blocking: Option<bool>,
     is_private: bool,
     context: Context,
@@ -43,10 +44,8 @@ pub struct Handles {
 impl Handles {
     pub fn context(&mut self, handle: u64) -> Context {
         let id = self.contexts.len() as u32;
-        *self
-            .contexts
-            .entry(handle)
-            .or_insert(Context { whole: id, id })
+        let new = Context { whole: id, id };
+        *self.contexts.entry(handle).or_insert(new)
     }
 
     pub fn contexts(&self) -> Vec<Context> {
@@ -60,16 +59,13 @@ impl Handles {
         is_private: bool,
         context: Context,
     ) {
-        let is_blocking = Some(is_blocking);
-        self.streams.insert(
-            handle,
-            CreatedStream {
-                id: None,
-                is_blocking,
-                is_private,
-                context,
-            },
-        );
+        let stream = CreatedStream {
+            id: None,
+            is_blocking: Some(is_blocking),
+            is_private,
+            context,
+        };
+        self.streams.insert(handle, stream);
     }
 
     pub fn destroy_stream(&mut self, handle: u64) {
@@ -116,13 +112,11 @@ impl Handles {
     }
 
     pub fn create_event(&mut self, handle: u64, has_timing: bool) {
-        self.events.insert(
-            handle,
-            Event {
-                has_timing,
-                is_shared: false,
-            },
-        );
+        let event = Event {
+            has_timing,
+            is_shared: false,
+        };
+        self.events.insert(handle, event);
     }
 
     pub fn share_event(&mut self, handle: u64) {
@@ -148,10 +142,7 @@ impl Handles {
 impl fmt::Display for Lane {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.name {
-            StreamName::Created {
-                id,
-                is_blocking: true,
-            } => write!(f, "stream {id}"),
+            StreamName::Created { id, is_blocking } if is_blocking => write!(f, "stream {id}"),
             StreamName::Created { id, .. } => write!(f, "non-blocking stream {id}"),
             _ if self.stream.is_legacy() => f.write_str("the legacy default stream"),
             _ => write!(f, "thread {}'s default stream", self.thread.0),

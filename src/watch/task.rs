@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use super::argument::Argument;
 use super::kernels::{Kernels, Launch};
-use super::record::{Argument, Call};
+use super::record::Call;
 use crate::effects::{BoxSide, Command, Space, Value};
 use crate::order::Rows;
 
@@ -113,30 +114,16 @@ impl Task {
 
 /// How many threads a launch has.
 fn threads(call: &Call) -> u64 {
-    const DIMENSIONS: [&str; 6] = [
-        "gridDimX",
-        "gridDimY",
-        "gridDimZ",
-        "blockDimX",
-        "blockDimY",
-        "blockDimZ",
-    ];
+    const DIMENSIONS: &str = "gridDimX gridDimY gridDimZ blockDimX blockDimY blockDimZ";
     let arguments = call.arguments().unwrap_or_default();
-    let names = call
-        .recorded
-        .entry
-        .map_or(&[][..], |entry| entry.parameters);
+    let parameters = call.recorded.entry.map_or(&[][..], |it| it.parameters);
     let dimension = |wanted: &str| {
-        names
-            .iter()
-            .zip(&arguments)
-            .find_map(|(&(name, _), argument)| match name {
-                "config" | "nodeParams" => {
-                    argument.field("kernel").unwrap_or(*argument).field(wanted)
-                }
-                _ => (name == wanted).then_some(*argument),
-            })
+        let mut named = parameters.iter().zip(&arguments);
+        named.find_map(|(&(name, _), &argument)| match name {
+            "config" | "nodeParams" => argument.field("kernel").unwrap_or(argument).field(wanted),
+            _ => (name == wanted).then_some(argument),
+        })
     };
-    let sizes = DIMENSIONS.into_iter().filter_map(dimension);
+    let sizes = DIMENSIONS.split(' ').filter_map(dimension);
     sizes.fold(1, |product, size| product.saturating_mul(size.word()))
 }

@@ -16,12 +16,8 @@ pub fn address_space() -> u64 {
 
 /// How much of the address space is mapped or reserved.
 pub fn address_space_used() -> Option<u64> {
-    let pages: u64 = fs::read_to_string("/proc/self/statm")
-        .ok()?
-        .split(' ')
-        .next()?
-        .parse()
-        .ok()?;
+    let sizes = fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: u64 = sizes.split(' ').next()?.parse().ok()?;
     Some(pages * page_size())
 }
 
@@ -44,14 +40,8 @@ fn nvidia_gpu_among(devices: &Path) -> Option<String> {
     let is_gpu = |device: &PathBuf| {
         starts(device.join("vendor"), "0x10de") && starts(device.join("class"), "0x03")
     };
-    Some(
-        entries(devices)
-            .into_iter()
-            .find(is_gpu)?
-            .file_name()?
-            .to_string_lossy()
-            .into_owned(),
-    )
+    let gpu = entries(devices).into_iter().find(is_gpu)?;
+    Some(gpu.file_name()?.to_string_lossy().into())
 }
 
 #[cfg(test)]

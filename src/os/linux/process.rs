@@ -175,11 +175,9 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        let is_closed = self.requests.is_none();
-        let limit = if is_closed {
-            launch::TIME_TO_EXIT
-        } else {
-            Duration::ZERO
+        let limit = match self.requests {
+            None => launch::TIME_TO_EXIT,
+            Some(_) => Duration::ZERO,
         };
         if self.wait(limit).is_none() {
             // The group also holds whatever a wrapper has started.

@@ -25,6 +25,7 @@ pub struct Failures {
     shown_by_cause: HashMap<String, usize>,
     /// The number of the failure that the latest entry showed in full, or referred to.
     latest: Option<usize>,
+    /// The latest entry was a whole diagnostic, so an empty line must follow it.
     after_diagnostic: bool,
 }
 
@@ -82,10 +83,8 @@ impl Failures {
         };
         let shown = self.shown.entry(place).or_default();
         let same = shown.iter().find(|other| other.diagnostic == diagnostic);
-        let of_cause = self
-            .shown_by_cause
-            .entry(format!("{:?}", Cause::of(record, &Default::default())));
-        let of_cause = of_cause.or_default();
+        let cause = format!("{:?}", Cause::of(record, &Default::default()));
+        let of_cause = self.shown_by_cause.entry(cause).or_default();
         if same.is_none() && shown.len() < MOST_FOR_A_STEP && *of_cause < MOST_FOR_A_FUNCTION {
             *of_cause += usize::from(record.function.is_some());
             shown.push(ShownFailure {

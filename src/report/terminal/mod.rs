@@ -79,16 +79,12 @@ impl Terminal {
 
     pub fn record(&mut self, record: &Record) {
         let status = self.settings.status(record.verdict);
-        // The summary has one line for all that was interrupted.
         let is_possible_race = record.spec.is_some() && record.verdict == VerdictKind::Inconclusive;
         if is_possible_race {
-            let text = printable(&record.detail);
-            self.print(&format!(
-                "\nPOSSIBLE {}\n{}",
-                one_line(&record.id),
-                style::diagnostic(&text)
-            ));
+            let text = style::diagnostic(&printable(&record.detail));
+            self.print(&format!("\nPOSSIBLE {}\n{text}", one_line(&record.id)));
         } else if status.fails() && record.verdict != VerdictKind::Interrupted {
+            // Interrupted instances get only one line, in the summary.
             let case = self.cases.get(record.case_id());
             let text = self.failures.describe(record, status, case);
             self.print(&text);

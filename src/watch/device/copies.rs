@@ -5,12 +5,19 @@ use std::rc::Rc;
 use super::{Device, FLAG_BYTES, HOST, Queuing};
 use crate::order::trace::TracedCopy;
 use crate::order::{AccessKind, CallForm, Context, CopyOrder, HostWait, Residence};
-use crate::watch::findings::{Doubt, Findings, Party, Race};
+use crate::watch::findings::{Findings, Party, Race};
 use crate::watch::guards::Guarded;
 use crate::watch::memory::{Block, BlockKind};
 use crate::watch::ring::Window;
-use crate::watch::site::{Actor, Site};
+use crate::watch::site::{Actor, Call, Site};
 use crate::watch::task::Region;
+
+const UNFOLLOWED: &str = "copies and memsets with no device memory that is followed, such as those \
+                          of a module's variables or of imports";
+const PAGEABLE_UPLOADS: &str =
+    "asynchronous uploads from pageable memory, whose use by the host is not watched";
+const UNGUARDED: &str = "copies during which the host's use of their pinned memory is not watched, \
+                         such as small downloads";
 
 impl Device {
     pub(super) fn transfer(
@@ -30,105 +37,85 @@ impl Device {
             form = CallForm::SyncMemops;
         }
         let (source, target) = (from.map(|from| self.residence(from)), self.residence(to));
-        let (order, actor) = match source {
-            Some(from) => (
-                CopyOrder::of_copy(form, from, target),
-                Actor::Copy {
-                    from,
-                    to: target,
-                    is_synchronous,
-                },
-            ),
-            None => (
-                CopyOrder::of_memset(form, target),
-                Actor::Memset { is_synchronous },
-            ),
+        let order = match source {
+            Some(source) => CopyOrder::of_copy(form, source, target),
+            None => CopyOrder::of_memset(form, target),
         };
         if !self.follows_transfer(from, to) {
-            by.findings.unjudged("copies and memsets with no device memory that is followed, such as those of a module's variables or of imports");
+            by.findings.unjudged(UNFOLLOWED);
         } else if source == Some(Residence::Pageable) && !is_synchronous {
-            by.findings.unjudged(
-                "asynchronous uploads from pageable memory, whose use by the host is not watched",
-            );
+            by.findings.unjudged(PAGEABLE_UPLOADS);
         }
         let stream = by.lane.stream;
-        let mut contexts = Vec::from_iter(
-            blocks
-                .iter()
-                .flatten()
-                .filter(|it| it.kind.residence() == Residence::Device)
-                .map(|it| it.made_by.context),
-        );
-        contexts.retain(|&context| context != stream.context.id);
-        self.spans_contexts |= !contexts.is_empty();
-        let peers = contexts
-            .iter()
-            .chain([&stream.context.id])
-            .map(|&id| Context { whole: id, id });
-        let peers = Vec::from_iter(peers.filter(|_| is_synchronous && !contexts.is_empty()));
-        let operand = |side: Option<Region>| Some((self.followed(side?)?.id, side?.rows));
-        let source_operand = operand(from.filter(|_| !reads_at_once));
+        let blocks = blocks.iter().flatten();
+        let on_device = blocks.filter(|it| it.kind.residence() == Residence::Device);
+        let mut others = Vec::from_iter(on_device.map(|it| it.made_by.context));
+        others.retain(|&context| context != stream.context.id);
+        self.spans_contexts |= !others.is_empty();
+        // A synchronous copy between contexts is ordered with the work of each.
+        let is_peer_copy = is_synchronous && !others.is_empty();
+        let peers = others.into_iter().chain([stream.context.id]);
+        let peers = peers
+            .filter(|_| is_peer_copy)
+            .map(|id| Context { whole: id, id });
+        let read = from.filter(|_| !reads_at_once);
+        let operand = |side: Region| Some((self.followed(side)?.id, side.rows));
         let transfer = TracedCopy {
             order,
-            from: source_operand,
-            to: operand(Some(to)),
-            peers: &peers,
+            from: read.and_then(operand),
+            to: operand(to),
+            peers: &Vec::from_iter(peers),
         };
-        let site = by.site(actor);
+        let site = by.site(Actor::Transfer {
+            from: source,
+            to: target,
+            is_synchronous,
+        });
         let end = self.detector.transfer(HOST, stream, site.clone(), transfer);
         self.report(by.findings);
 
-        for (region, is_download) in [(from.filter(|_| !reads_at_once), false), (Some(to), true)] {
+        let has_ended = order.host == HostWait::Waits;
+        for (region, is_download) in [(read, false), (Some(to), true)] {
             let Some(region) = region.filter(|&it| self.residence(it) == Residence::Pinned) else {
                 continue;
             };
-            let bytes = region.rows.hull();
             if is_download {
-                self.guards.note_write(bytes.clone(), Some(end.epoch));
+                self.guards.note_write(region.rows.hull(), Some(end.epoch));
             }
-            let Some(block) = self
-                .followed(region)
-                .filter(|_| order.host != HostWait::Waits)
-            else {
-                continue;
-            };
-            let is_plain = block.kind == BlockKind::Pinned
-                && !region.rows.is_strided()
-                && bytes.end <= block.bytes.end;
-            let copy = Guarded {
-                site: site.clone(),
-                block: block.id,
-                bytes,
-                is_download,
-                end: end.epoch,
-            };
-            if !(is_plain
-                && by.can_guard
-                && !self.unseen.is_waiting()
-                && self.guards.add(copy, &self.detector.clocks))
-            {
-                by.findings.unjudged("copies during which the host's use of their pinned memory is not watched, such as small downloads");
+            if let Some(block) = self.followed(region).filter(|_| !has_ended) {
+                let bytes = region.rows.hull();
+                let can_guard = by.can_guard
+                    && !self.unseen.is_waiting()
+                    && block.kind == BlockKind::Pinned
+                    && !region.rows.is_strided()
+                    && bytes.end <= block.bytes.end;
+                let copy = Guarded {
+                    site: site.clone(),
+                    block: block.id,
+                    bytes,
+                    is_download,
+                    end: end.epoch,
+                };
+                if !(can_guard && self.guards.add(copy, &self.detector.clocks)) {
+                    by.findings.unjudged(UNGUARDED);
+                }
             }
         }
         // Drivers end a download to pageable memory before they return, and programs rely on it.
         let is_flag = target == Residence::Pinned && to.rows.size() <= FLAG_BYTES;
-        if order.host != HostWait::Waits && (is_flag || target == Residence::Pageable) {
+        if !has_ended && (is_flag || target == Residence::Pageable) {
             self.unseen.signal(stream, end);
         }
     }
 
     fn has_sync_memops(&self, block: Option<&Rc<Block>>) -> bool {
-        [None, block.map(|it| it.id)]
-            .iter()
-            .any(|it| self.sync_memops.contains(it))
+        self.sync_memops.contains(&None) || self.sync_memops.contains(&block.map(|it| it.id))
     }
 
     /// Whether either side is memory of the device's that the program has allocated.
     pub fn follows_transfer(&self, from: Option<Region>, to: Region) -> bool {
-        let mut blocks = from
-            .into_iter()
-            .chain([to])
-            .filter_map(|side| self.memory.holding(side));
+        let sides = from.into_iter().chain([to]);
+        let mut blocks = sides.filter_map(|side| self.memory.holding(side));
         blocks.any(|it| it.kind.residence() != Residence::Pinned)
     }
 
@@ -159,47 +146,36 @@ impl Device {
     }
 
     /// Reports the host's access to a guarded page.
-    pub fn fault(&mut self, address: u64, by: Site, findings: &mut Findings) {
-        if let Some((copy, is_good)) = self.guards.touched(address) {
-            self.report_host(
-                copy,
-                by,
-                (!is_good).then_some(Doubt::UnseenOrdering),
-                findings,
-            );
+    pub fn fault(&mut self, address: u64, call: Rc<Call>, findings: &mut Findings) {
+        if let Some((copy, is_void)) = self.guards.touched(address) {
+            findings.add(self.race_with_host(copy, call, true, is_void));
         }
     }
 
-    pub fn hashed(&mut self, id: u64, hash: u64, by: Site, findings: &mut Findings) {
+    /// Reports a change that the hash of a guarded upload shows at this wait.
+    pub fn hashed(&mut self, id: u64, hash: u64, wait: Rc<Call>, findings: &mut Findings) {
         if let Some(copy) = self.guards.hashed(id, hash) {
-            self.report_host(copy, by, None, findings);
+            findings.add(self.race_with_host(copy, wait, false, false));
         }
     }
 
-    fn report_host(
+    fn race_with_host(
         &self,
         copy: Guarded,
-        host: Site,
-        doubt: Option<Doubt>,
-        findings: &mut Findings,
-    ) {
-        let kinds = match copy.is_download {
-            true => [AccessKind::Write, AccessKind::Read],
-            false => [AccessKind::Read, AccessKind::Write],
+        call: Rc<Call>,
+        has_line: bool,
+        may_be_ordered: bool,
+    ) -> Race {
+        let (by_copy, by_host) = match copy.is_download {
+            true => (AccessKind::Write, AccessKind::Read),
+            false => (AccessKind::Read, AccessKind::Write),
         };
-        let earlier = Party {
-            site: copy.site,
-            kind: kinds[0],
-        };
-        let later = Party {
-            site: host,
-            kind: kinds[1],
-        };
-        findings.add(Race {
-            earlier,
-            later,
+        let (actor, side) = (Actor::Host { has_line }, |site, kind| Party { site, kind });
+        Race {
+            earlier: side(copy.site, by_copy),
+            later: side(Site { call, actor }, by_host),
             block: self.memory.with_id(copy.block).cloned(),
-            doubt,
-        });
+            may_be_ordered,
+        }
     }
 }

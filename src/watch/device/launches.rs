@@ -5,7 +5,6 @@ use crate::order::{AccessKind, Queued, Residence, Stamp};
 use crate::watch::graphs::Graph;
 use crate::watch::kernels::{Confidence, Pointers};
 use crate::watch::site::Actor;
-use crate::watch::streams::Handles;
 use crate::watch::task::{Region, Task};
 
 /// Managed memory of no more than this may hold a flag that the host polls.
@@ -14,11 +13,9 @@ const MANAGED_FLAG_BYTES: u64 = 256;
 impl Device {
     /// Queues a kernel whose pointers have been read already.
     pub fn launch(&mut self, pointers: &Pointers, by: &mut Queuing) {
-        let work = self
-            .detector
-            .enqueue(HOST, by.lane.stream, Queued::DeviceWork, &[]);
+        let work = self.enqueue(Queued::DeviceWork, by);
         pointers.note_stream(by.lane.stream);
-        let may_poll = self.run_kernel(pointers, &work, false, by);
+        let may_poll = self.run_kernel(pointers, &work, Confidence::Seen, by);
         for &byte in by.written {
             let site = by.site(Actor::Kernel(pointers.kernel().clone(), Confidence::Seen));
             self.access(&work, site, AccessKind::Write, Region::linear(byte, 1));
@@ -27,49 +24,43 @@ impl Device {
         self.note_polling(may_poll, may_poll, &work, by);
     }
 
-    pub fn launch_graph(&mut self, exec: u64, graph: &Graph, handles: &Handles, by: &mut Queuing) {
+    pub fn launch_graph(&mut self, exec: u64, graph: &Graph, by: &mut Queuing) {
         // Waits count as if at its start and records as if at its end, which can only hide a race.
         for wait in graph.tasks().filter(|task| matches!(task, Task::Wait(_))) {
-            self.queue(wait, 0, handles, by);
+            self.queue(wait, by);
         }
         let work = self
             .detector
             .launch_graph(HOST, by.lane.stream, Queued::DeviceWork, exec);
         for &byte in by.written.iter().chain(&graph.written) {
-            self.access(
-                &work,
-                by.site(Actor::Graph(Confidence::Seen)),
-                AccessKind::Write,
-                Region::linear(byte, 1),
-            );
+            let site = by.site(Actor::Graph(Confidence::Seen));
+            self.access(&work, site, AccessKind::Write, Region::linear(byte, 1));
         }
-        self.run(graph.tasks(), &work, graph.is_stale, by);
+        let ceiling = match graph.is_stale {
+            true => Confidence::Guess,
+            false => Confidence::Seen,
+        };
+        self.run(graph.tasks(), &work, ceiling, by);
         for record in graph.tasks().filter(|task| matches!(task, Task::Record(_))) {
-            self.queue(record, 0, handles, by);
+            self.queue(record, by);
         }
     }
 
-    /// Makes the accesses of tasks that are all one piece of work.
+    /// Makes the accesses of tasks that are all one piece of work. None is surer than `ceiling`.
     pub(super) fn run<'a>(
         &mut self,
         tasks: impl Iterator<Item = &'a Task>,
         work: &Stamp,
-        is_stale: bool,
+        ceiling: Confidence,
         by: &mut Queuing,
     ) {
         let (mut signals, mut waits) = (false, false);
-        let node = Actor::Graph(if is_stale {
-            Confidence::Guess
-        } else {
-            Confidence::Seen
-        });
+        let node = by.site(Actor::Graph(ceiling));
         for task in tasks {
             match task {
                 Task::Transfer { from, to, .. } => {
-                    from.inspect(|&from| {
-                        self.access(work, by.site(node.clone()), AccessKind::Read, from)
-                    });
-                    self.access(work, by.site(node.clone()), AccessKind::Write, *to);
+                    from.inspect(|&from| self.access(work, node.clone(), AccessKind::Read, from));
+                    self.access(work, node.clone(), AccessKind::Write, *to);
                     if self.residence(*to) == Residence::Pinned {
                         self.guards.note_write(to.rows.hull(), Some(work.epoch));
                         signals |= to.rows.size() <= FLAG_BYTES;
@@ -77,7 +68,7 @@ impl Device {
                 }
                 Task::Kernel(launch) => {
                     let may_poll =
-                        self.run_kernel(&launch.pointers(&self.memory), work, is_stale, by);
+                        self.run_kernel(&launch.pointers(&self.memory), work, ceiling, by);
                     (signals, waits) = (signals | may_poll, waits | may_poll);
                 }
                 Task::HostFunction => {
@@ -91,12 +82,11 @@ impl Device {
                     .findings
                     .unjudged("nodes that allocate or free a graph's memory"),
                 Task::Unjudged | Task::LaunchGraph(_) => {
-                    by.findings.unjudged(&format!(
-                        "work of `{}` whose accesses are not known",
-                        by.call.function
-                    ));
-                    let may_order = matches!(task, Task::LaunchGraph(_))
-                        || by.call.function.contains("Semaphore");
+                    let name = by.call.function;
+                    let what = format!("work of `{name}` whose accesses are not known");
+                    by.findings.unjudged(&what);
+                    let may_order =
+                        matches!(task, Task::LaunchGraph(_)) || name.contains("Semaphore");
                     (signals, waits) = (signals | may_order, waits | may_order);
                 }
                 Task::Record(_) | Task::Wait(_) | Task::Empty => {}
@@ -106,6 +96,7 @@ impl Device {
         self.note_polling(signals, waits, work, by);
     }
 
+    /// Tells `unseen` of work that is a signal, a blind wait, or both.
     fn note_polling(&mut self, signals: bool, waits: bool, work: &Stamp, by: &Queuing) {
         if signals {
             self.unseen.signal(by.lane.stream, work.clone());
@@ -120,7 +111,7 @@ impl Device {
         &mut self,
         pointers: &Pointers,
         work: &Stamp,
-        is_stale: bool,
+        ceiling: Confidence,
         by: &mut Queuing,
     ) -> bool {
         let kernel = pointers.kernel();
@@ -129,7 +120,7 @@ impl Device {
                 .unjudged("launches of kernels whose writes could not be learned");
         }
         let mut may_poll = false;
-        for (pointer, writes, confidence) in pointers.accesses() {
+        for (pointer, kind, confidence) in pointers.accesses() {
             let block = &pointer.block;
             may_poll |= pointer.is_believed
                 && match block.kind.residence() {
@@ -139,23 +130,9 @@ impl Device {
                 };
             self.spans_contexts |=
                 pointer.is_believed && block.made_by.context != by.lane.stream.context.id;
-            let confidence = if is_stale {
-                Confidence::Guess
-            } else {
-                confidence
-            };
-            let kind = if writes {
-                AccessKind::Write
-            } else {
-                AccessKind::Read
-            };
+            let site = by.site(Actor::Kernel(kernel.clone(), confidence.min(ceiling)));
             let byte = (block.id, (pointer.address..pointer.address + 1).into());
-            self.detector.access(
-                work,
-                by.site(Actor::Kernel(kernel.clone(), confidence)),
-                kind,
-                byte,
-            );
+            self.detector.access(work, site, kind, byte);
         }
         if may_poll {
             by.findings.unjudged(

@@ -7,12 +7,13 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::findings::{Doubt, Findings, Party, Race};
+use super::findings::{Findings, Party, Race};
 use super::guards::Guards;
+use super::kernels::Confidence;
 use super::memory::{Block, BlockKind, Memory};
 use super::ring::Order;
 use super::site::{Actor, Call, Site};
-use super::streams::{Event, Handles, Lane};
+use super::streams::{Handles, Lane};
 use super::task::{Region, Task};
 use super::unseen::Unseen;
 use crate::order::{
@@ -46,15 +47,16 @@ pub struct Queuing<'a> {
     pub can_guard: bool,
     /// The bytes that it wrote, if it ran as a lesson.
     pub written: &'a [u64],
+    /// The number of the host function that it queues, if it queues one.
+    pub host_function: u64,
+    pub handles: &'a Handles,
     pub findings: &'a mut Findings,
 }
 
 impl Queuing<'_> {
     fn site(&self, actor: Actor) -> Site {
-        Site {
-            call: self.call.clone(),
-            actor,
-        }
+        let call = self.call.clone();
+        Site { call, actor }
     }
 }
 
@@ -89,6 +91,7 @@ impl Device {
         self.detector.sync(HOST, scope);
     }
 
+    /// Notes a call that may have waited for anything.
     pub fn unreadable(&mut self, call: &Call) {
         self.unseen.unreadable(call.number);
     }
@@ -102,8 +105,8 @@ impl Device {
     }
 
     pub fn set_sync_memops(&mut self, address: Option<u64>) {
-        self.sync_memops
-            .insert(address.map(|it| self.memory.at(it).map_or(0, |block| block.id)));
+        let block = address.map(|it| self.memory.at(it).map_or(0, |block| block.id));
+        self.sync_memops.insert(block);
     }
 
     pub fn allocate(
@@ -128,11 +131,12 @@ impl Device {
         self.guards.note_write(block.bytes.clone(), None);
     }
 
-    /// `host_function` is its number, if the task is one.
-    pub fn queue(&mut self, task: &Task, host_function: u64, handles: &Handles, by: &mut Queuing) {
+    fn enqueue(&mut self, queued: Queued, by: &Queuing) -> Stamp {
+        self.detector.enqueue(HOST, by.lane.stream, queued, &[])
+    }
+
+    pub fn queue(&mut self, task: &Task, by: &mut Queuing) {
         let stream = by.lane.stream;
-        let enqueue =
-            |device: &mut Self, queued| device.detector.enqueue(HOST, stream, queued, &[]);
         match *task {
             Task::Transfer {
                 from,
@@ -147,45 +151,31 @@ impl Device {
                 };
                 self.transfer(from, to, form, reads_at_once, by);
             }
-            Task::Record(event) => {
-                let Event {
-                    has_timing,
-                    is_shared,
-                } = handles.event(event);
-                self.detector.record(HOST, stream, event, has_timing);
-                if let Some(record) = self
-                    .detector
-                    .marked(Mark::Event(event))
-                    .filter(|_| is_shared)
+            Task::Record(handle) => {
+                let event = by.handles.event(handle);
+                self.detector.record(HOST, stream, handle, event.has_timing);
+                if event.is_shared
+                    && let Some(record) = self.detector.marked(Mark::Event(handle))
                 {
                     self.unseen.signal(stream, record);
                 }
             }
-            Task::Wait(event) if !handles.event(event).is_shared => {
-                self.detector.wait_event(HOST, stream, event)
-            }
             Task::Wait(event) => {
                 self.detector.wait_event(HOST, stream, event);
-                let wait = enqueue(self, Queued::Marker);
-                self.unseen.wait(stream, wait.epoch, by.call.number);
+                if by.handles.event(event).is_shared {
+                    let wait = self.enqueue(Queued::Marker, by);
+                    self.unseen.wait(stream, wait.epoch, by.call.number);
+                }
             }
             Task::Allocate { address, size } => {
-                self.allocate(
-                    address..address.saturating_add(size),
-                    BlockKind::Ordered,
-                    by.call,
-                    false,
-                );
-                let work = enqueue(self, Queued::Allocation);
-                self.access(
-                    &work,
-                    by.site(Actor::Pool),
-                    AccessKind::Allocate,
-                    Region::linear(address, size),
-                );
+                let bytes = address..address.saturating_add(size);
+                self.allocate(bytes, BlockKind::Ordered, by.call, false);
+                let work = self.enqueue(Queued::Allocation, by);
+                let whole = Region::linear(address, size);
+                self.access(&work, by.site(Actor::Pool), AccessKind::Allocate, whole);
             }
             Task::Free(address) => {
-                let work = enqueue(self, Queued::DeviceWork);
+                let work = self.enqueue(Queued::DeviceWork, by);
                 if let Some(block) = self.memory.starting_at(address) {
                     let whole = Region::linear(address, block.bytes.end - address);
                     self.access(&work, by.site(Actor::Pool), AccessKind::Free, whole);
@@ -194,27 +184,25 @@ impl Device {
                 }
             }
             _ => {
-                let work = enqueue(self, Queued::DeviceWork);
+                let work = self.enqueue(Queued::DeviceWork, by);
                 if matches!(task, Task::HostFunction) {
-                    self.host_functions.insert(host_function, work.clone());
+                    self.host_functions.insert(by.host_function, work.clone());
                 }
-                self.run([task].into_iter(), &work, false, by);
+                self.run([task].into_iter(), &work, Confidence::Seen, by);
             }
         }
         self.report(by.findings);
     }
 
     fn residence(&self, region: Region) -> Residence {
-        let unknown = if region.array.is_some() {
-            Residence::Device
-        } else {
-            Residence::Pageable
-        };
-        self.memory
-            .holding(region)
-            .map_or(unknown, |block| block.kind.residence())
+        match self.memory.holding(region) {
+            Some(block) => block.kind.residence(),
+            None if region.array.is_some() => Residence::Device,
+            None => Residence::Pageable,
+        }
     }
 
+    /// The block that holds a region, unless it is one whose use is not judged.
     fn followed(&self, region: Region) -> Option<&Rc<Block>> {
         self.memory
             .holding(region)
@@ -239,16 +227,14 @@ impl Device {
                 site: it.site.clone(),
                 kind: it.kind,
             });
-            let clocks = &self.detector.clocks;
-            let is_hidden =
-                self.unseen
-                    .may_have_ended(earlier.site.call.number, race.earlier.end, clocks);
+            let (call, end) = (earlier.site.call.number, race.earlier.end);
+            let may_be_ordered = self.unseen.may_have_ended(call, end, &self.detector.clocks);
             let block = self.memory.with_id(race.later.allocation).cloned();
             findings.add(Race {
                 earlier,
                 later,
                 block,
-                doubt: is_hidden.then_some(Doubt::UnseenOrdering),
+                may_be_ordered,
             });
         }
     }

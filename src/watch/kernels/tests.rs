@@ -9,16 +9,9 @@ const BASE: u64 = 1 << 40;
 /// Whether each address is certainly written, or certainly read, after a lesson in which `changed`
 /// did. All of these count from [`BASE`].
 fn certain(name: &str, words: &[u64], changed: &[(u64, u64)]) -> Vec<(u64, bool)> {
-    let call = Call {
-        time: std::time::Instant::now(),
-        number: 0,
-        function: "",
-        stack: Rc::default(),
-        context: 0,
-        lane: None,
-    };
+    let call = Call::of_host(Rc::default());
     let mut memory = Memory::default();
-    memory.add(BASE..BASE + 4096, BlockKind::Device, call.into(), false);
+    memory.add(BASE..BASE + 4096, BlockKind::Device, call, false);
     let mut arguments = Vec::from_iter(words.iter().flat_map(|it| (BASE + it).to_le_bytes()));
     arguments.resize(512, 0);
     let mut kernels = Kernels::default();
@@ -35,7 +28,7 @@ fn certain(name: &str, words: &[u64], changed: &[(u64, u64)]) -> Vec<(u64, bool)
     let accesses = pointers.accesses().into_iter();
     accesses
         .filter(|&(.., confidence)| launch.kernel.is_certain(confidence))
-        .map(|(pointer, writes, _)| (pointer.address - BASE, writes))
+        .map(|(pointer, kind, _)| (pointer.address - BASE, kind == AccessKind::Write))
         .collect()
 }
 

@@ -4,13 +4,16 @@ use std::time::Instant;
 
 use super::{Made, Process};
 use crate::effects::{Command, Effect};
+use crate::watch::argument::Argument;
 use crate::watch::delays::Candidate;
 use crate::watch::findings::Findings;
 use crate::watch::lesson::Lesson;
-use crate::watch::record::Argument;
 use crate::watch::ring::Order;
 use crate::watch::source::Line;
 use crate::watch::task::Task;
+
+/// How many launches the shim lets pass after one that could not run alone.
+const LAUNCHES_UNTIL_RETRY: u64 = 256;
 
 impl Process<'_> {
     pub(super) fn plan_lesson(&mut self, made: &Made, effects: Vec<Effect<Argument>>) -> Lesson {
@@ -24,7 +27,7 @@ impl Process<'_> {
         let is_alone = !(is_elsewhere || self.device.spans_contexts || self.may_be_capturing);
         match self.tasks(commands, made).first().filter(|_| is_alone) {
             Some(task) => Lesson::of(task, &mut self.graphs, &self.device.memory),
-            None => Lesson::later(256),
+            None => Lesson::later(LAUNCHES_UNTIL_RETRY),
         }
     }
 
@@ -50,36 +53,19 @@ impl Process<'_> {
                 _ => false,
             };
         let upload = match (&commands[..], &tasks[..]) {
-            (
-                [Command::Copy(copy)],
-                &[
-                    Task::Transfer {
-                        from: Some(from),
-                        to,
-                        is_batched: false,
-                        ..
-                    },
-                ],
-            ) => self.device.stageable([from, to], copy.extent),
+            ([Command::Copy(copy)], &[Task::Transfer { from, to, .. }]) if !copy.is_batched => {
+                from.and_then(|from| self.device.stageable([from, to], copy.extent))
+            }
             _ => None,
         };
-        let default = if made.record.recorded.is_per_thread {
-            2
-        } else {
-            1
-        };
+        // The handles of the legacy stream and of the thread's own are 1 and 2.
+        let default = 1 + u64::from(made.record.recorded.is_per_thread);
+        let handle = stream.map(|it| it.word()).filter(|&it| it != 0);
+        let lines = findings.symbols.lines(&made.stack);
         let work = Candidate {
-            lines: findings
-                .symbols
-                .lines(&made.stack)
-                .iter()
-                .map(Line::to_string)
-                .collect(),
+            lines: lines.iter().map(Line::to_string).collect(),
             lane,
-            handle: stream
-                .map(|it| it.word())
-                .filter(|&it| it != 0)
-                .unwrap_or(default),
+            handle: handle.unwrap_or(default),
             is_synchronous,
             is_librarys,
             upload,
