@@ -1,11 +1,11 @@
 //! Compiles the shim of `cuspec watch`, which the binary carries, as it does `specs/`.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const SHIM: &str = "src/watch/shim";
 const SOURCES: [&str; 7] = [
-    "delay", "entry", "guard", "kernel", "lesson", "ring", "stack",
+    "delay", "entry", "guard", "kernel", "probe", "ring", "stack",
 ];
 
 fn main() {
@@ -14,9 +14,7 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(has_watch)");
     let is = |name, value| env::var(name).is_ok_and(|actual| actual == value);
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") {
-        compile_shim(&PathBuf::from(
-            env::var_os("OUT_DIR").expect("cargo sets it"),
-        ));
+        compile_shim(env::var_os("OUT_DIR").expect("cargo sets it").as_ref());
         println!("cargo::rustc-cfg=has_watch");
     }
 }

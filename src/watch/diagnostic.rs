@@ -5,8 +5,8 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::findings::{Doubt, Finding, Party, Race};
-use super::memory::BlockKind;
+use super::findings::{Finding, Race, RacingAccess, Uncertainty};
+use super::memory::BufferKind;
 use super::show::Showing;
 use super::site::Actor;
 use super::source::{self, Line, demangled};
@@ -20,7 +20,7 @@ const INNER_FRAMES: usize = 3;
 const LONGEST_TEXT: usize = 200;
 
 /// What a record says besides the race itself.
-pub struct Context<'a> {
+pub struct Extras<'a> {
     /// The file of the race's spec, in the folder `out`.
     pub spec: &'a str,
     pub out: &'a Path,
@@ -29,10 +29,10 @@ pub struct Context<'a> {
     pub showing: Option<Showing>,
 }
 
-impl Context<'_> {
+impl Extras<'_> {
     /// A possible race that shows is a race.
-    fn doubt(&self, race: &Race) -> Option<Doubt> {
-        race.doubt()
+    fn uncertainty(&self, race: &Race) -> Option<Uncertainty> {
+        race.uncertainty()
             .filter(|_| self.showing != Some(Showing::Failed))
     }
 }
@@ -58,21 +58,21 @@ pub fn id(finding: &Finding) -> String {
     format!("{file}::race-{first}-{other_file}{second}")
 }
 
-pub fn record(finding: &Finding, context: &Context) -> Record {
+pub fn record(finding: &Finding, extras: &Extras) -> Record {
     let race = &finding.race;
     let [earlier, later] = finding.lines();
-    let (verdict, possible) = match context.doubt(race) {
+    let (verdict, possible) = match extras.uncertainty(race) {
         Some(_) => (VerdictKind::Inconclusive, "a possible race: "),
         None => (VerdictKind::Race, ""),
     };
     let message = format!("{possible}{}", message(race));
-    let step = |party: &Party, line: &Line| TimelineStep {
-        lane: match party.site.call.lane {
-            Some(lane) if !party.site.is_host() => lane.to_string(),
+    let step = |access: &RacingAccess, line: &Line| TimelineStep {
+        lane: match access.site.call.lane {
+            Some(lane) if !access.site.is_host() => lane.to_string(),
             _ => "host".into(),
         },
         line: line.number,
-        text: text_of(line).map_or_else(|| party.site.call.function.into(), |it| it.trim().into()),
+        text: text_of(line).map_or_else(|| access.site.call.function.into(), |it| it.trim().into()),
         racing: true,
     };
     // The host is only ever the later of the two.
@@ -82,15 +82,15 @@ pub fn record(finding: &Finding, context: &Context) -> Record {
         &race.later
     };
     Record {
-        detail: render(finding, &verdict.to_string(), &message, context),
+        detail: render(finding, &verdict.to_string(), &message, extras),
         function: Some(blamed.site.call.function.into()),
         timeline: vec![step(&race.earlier, &earlier), step(&race.later, &later)],
         earlier: Some(Box::new(Earlier {
             file: earlier.file,
             line: earlier.number,
         })),
-        spec: Some(context.spec.into()),
-        shown: context
+        spec: Some(extras.spec.into()),
+        shown: extras
             .showing
             .map(|it| matches!(it, Showing::Failed | Showing::FailedAnyway)),
         file: later.file.into(),
@@ -100,10 +100,10 @@ pub fn record(finding: &Finding, context: &Context) -> Record {
 }
 
 fn message(race: &Race) -> String {
-    let memory = match race.block.as_ref().map(|block| block.kind) {
-        Some(BlockKind::Pinned | BlockKind::ReadOnly) | None => "pinned memory",
-        Some(BlockKind::Managed) => "managed memory",
-        Some(BlockKind::Array) => "an array",
+    let memory = match race.buffer.as_ref().map(|buffer| buffer.kind) {
+        Some(BufferKind::Pinned | BufferKind::ReadOnly) | None => "pinned memory",
+        Some(BufferKind::Managed) => "managed memory",
+        Some(BufferKind::Array) => "an array",
         Some(_) => "device memory",
     };
     let later = match (&race.later.site.actor, race.later.kind) {
@@ -128,31 +128,31 @@ fn past_tense(kind: AccessKind) -> &'static str {
     }
 }
 
-fn label(party: &Party) -> String {
-    let call = &party.site.call;
-    match (&party.site.actor, call.lane) {
+fn label(access: &RacingAccess) -> String {
+    let call = &access.site.call;
+    match (&access.site.actor, call.lane) {
         (Actor::Host { has_line: false }, _) => {
             format!("changed by the host before this wait, `{}`", call.function)
         }
         (Actor::Host { .. }, _) | (_, None) => "the host uses it here".into(),
         (_, Some(lane)) => {
-            let verb = past_tense(party.kind);
+            let verb = past_tense(access.kind);
             format!("{verb} here by `{}`, on {lane}", call.function)
         }
     }
 }
 
-fn notes(finding: &Finding, context: &Context) -> Vec<String> {
+fn notes(finding: &Finding, extras: &Extras) -> Vec<String> {
     let race = &finding.race;
-    let mut notes = Vec::from_iter(context.doubt(race).map(|doubt| match doubt {
-        Doubt::GuessedAccess => "this rests on a guess at what a kernel or a graph touches".to_owned(),
-        Doubt::UnseenOrdering => "ordering that cannot be seen may prevent it: a polled flag, a stream value, another process, or a download to pageable memory".into(),
-        Doubt::MayBeAtomic => "both are launches of one kernel, which may use atomics".into(),
+    let mut notes = Vec::from_iter(extras.uncertainty(race).map(|uncertainty| match uncertainty {
+        Uncertainty::GuessedAccess => "this rests on a guess at what a kernel or a graph touches".to_owned(),
+        Uncertainty::UnseenOrdering => "ordering that cannot be seen may prevent it: a polled flag, a stream value, another process, or a download to pageable memory".into(),
+        Uncertainty::MayBeAtomic => "both are launches of one kernel, which may use atomics".into(),
     }));
-    let parties = [("earlier", &race.earlier), ("later", &race.later)];
-    for ((which, party), lines) in parties.into_iter().zip(&finding.stacks) {
+    let accesses = [("earlier", &race.earlier), ("later", &race.later)];
+    for ((which, access), lines) in accesses.into_iter().zip(&finding.stacks) {
         let named = |name: &str| shortened(&demangled(name));
-        let kernel = party.site.kernel();
+        let kernel = access.site.kernel();
         notes.extend(kernel.map(|it| format!("the {which} kernel: {}", named(&it.name))));
         let inner = lines[..source::own(lines)].iter();
         let inner = inner.filter(|it| it.number > 0).take(INNER_FRAMES);
@@ -161,15 +161,19 @@ fn notes(finding: &Finding, context: &Context) -> Vec<String> {
             notes.push(format!("the {which} call is in {}", inner.join(", from ")));
         }
     }
-    if let Some(block) = race.block.as_ref().filter(|it| it.kind != BlockKind::Array) {
+    if let Some(buffer) = race
+        .buffer
+        .as_ref()
+        .filter(|it| it.kind != BufferKind::Array)
+    {
         let place = finding.allocated_at.as_ref().map(|it| format!(" at {it}"));
-        let (place, function) = (place.unwrap_or_default(), block.made_by.function);
-        let size = format_size(block.bytes.end - block.bytes.start);
+        let (place, function) = (place.unwrap_or_default(), buffer.made_by.function);
+        let size = format_size(buffer.bytes.end - buffer.bytes.start);
         notes.push(format!("the allocation: {size} from `{function}`{place}"));
     }
     let test = source::test(&finding.stacks[1]).or(source::test(&finding.stacks[0]));
     notes.extend(test.map(|test| format!("the test: {}::{}", test.file, test.function)));
-    notes.extend(context.showing.map(|showing| match showing {
+    notes.extend(extras.showing.map(|showing| match showing {
         Showing::Failed => "shown: the program failed with the earlier access delayed, and passed without",
         Showing::FailedAnyway => "the program failed with the earlier access delayed, but also without",
         Showing::Passed => "not shown: the program passed with the earlier access delayed; it may not check what the race changes",
@@ -230,7 +234,7 @@ fn text_of(line: &Line) -> Option<String> {
     Some(shortened(text.lines().nth(index as usize)?.trim_end()))
 }
 
-fn render(finding: &Finding, verdict: &str, message: &str, context: &Context) -> String {
+fn render(finding: &Finding, verdict: &str, message: &str, extras: &Extras) -> String {
     let [earlier, later] = finding.lines();
     let race = &finding.race;
     let mut group = Group::with_title(Level::ERROR.with_name(verdict).primary_title(message));
@@ -238,27 +242,27 @@ fn render(finding: &Finding, verdict: &str, message: &str, context: &Context) ->
         (later, &race.later, AnnotationKind::Primary),
         (earlier, &race.earlier, AnnotationKind::Context),
     ];
-    for (line, party, kind) in places {
+    for (line, access, kind) in places {
         group = match text_of(&line) {
             Some(text) => {
                 let code = text.len() - text.trim_start().len()..text.len();
                 let snippet = Snippet::source(text)
                     .line_start(line.number as usize)
                     .path(line.file);
-                group.element(snippet.annotation(kind.span(code).label(label(party))))
+                group.element(snippet.annotation(kind.span(code).label(label(access))))
             }
             None => group
                 .element(Origin::path(line.to_string()))
-                .element(Level::NOTE.message(label(party))),
+                .element(Level::NOTE.message(label(access))),
         };
     }
-    let notes = notes(finding, context).into_iter();
+    let notes = notes(finding, extras).into_iter();
     let labelled = |label, text| Level::NOTE.with_name(label).message(text);
-    let spec = context.out.join(context.spec).display().to_string();
+    let spec = extras.out.join(extras.spec).display().to_string();
     let group = group
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .element(Level::HELP.message(help(finding)))
-        .elements(context.command.clone().map(|it| labelled("provoke", it)))
+        .elements(extras.command.clone().map(|it| labelled("provoke", it)))
         .element(labelled("spec", spec));
     Renderer::plain().render(&[group])
 }

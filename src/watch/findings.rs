@@ -4,29 +4,29 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::memory::Block;
+use super::memory::Buffer;
 use super::site::Site;
 use super::source::{self, Line, Symbols};
 use super::task::Task;
 use crate::order::AccessKind;
 
 /// One of a race's two accesses.
-pub struct Party {
+pub struct RacingAccess {
     pub site: Site,
     pub kind: AccessKind,
 }
 
 pub struct Race {
-    pub earlier: Party,
-    pub later: Party,
-    pub block: Option<Rc<Block>>,
+    pub earlier: RacingAccess,
+    pub later: RacingAccess,
+    pub buffer: Option<Rc<Buffer>>,
     /// Ordering that no call shows may prevent it.
     pub may_be_ordered: bool,
 }
 
 /// Why a race is only a possible race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum Uncertainty {
     GuessedAccess,
     UnseenOrdering,
     /// Two launches of one kernel write the same bytes, which atomics make sound.
@@ -57,17 +57,17 @@ pub struct Findings {
 
 impl Race {
     /// A later launch can still turn a kernel's access into a guess, so this is not stored.
-    pub fn doubt(&self) -> Option<Doubt> {
-        let parties = [&self.earlier, &self.later];
+    pub fn uncertainty(&self) -> Option<Uncertainty> {
+        let accesses = [&self.earlier, &self.later];
         let [first, second] =
-            parties.map(|it| it.site.kernel().filter(|_| it.kind == AccessKind::Write));
+            accesses.map(|it| it.site.kernel().filter(|_| it.kind == AccessKind::Write));
         let may_be_atomic = first
             .zip(second)
             .is_some_and(|(a, b)| Rc::ptr_eq(a, b) && !a.is_elementwise);
-        let is_guess = parties.iter().any(|it| !it.site.is_certain());
-        (is_guess.then_some(Doubt::GuessedAccess))
-            .or(self.may_be_ordered.then_some(Doubt::UnseenOrdering))
-            .or(may_be_atomic.then_some(Doubt::MayBeAtomic))
+        let is_guess = accesses.iter().any(|it| !it.site.is_certain());
+        (is_guess.then_some(Uncertainty::GuessedAccess))
+            .or(self.may_be_ordered.then_some(Uncertainty::UnseenOrdering))
+            .or(may_be_atomic.then_some(Uncertainty::MayBeAtomic))
     }
 }
 
@@ -85,7 +85,7 @@ impl Findings {
             return self.unjudged("accesses that two streams of NVIDIA's libraries share");
         }
         let [earlier, later] = [&race.earlier, &race.later].map(|it| &it.site.call);
-        let allocation = (race.block.as_ref()).map(|it| self.symbols.lines(&it.made_by.stack));
+        let allocation = (race.buffer.as_ref()).map(|it| self.symbols.lines(&it.made_by.stack));
         let new = Finding {
             stacks: [earlier, later].map(|it| self.symbols.lines(&it.stack)),
             allocated_at: allocation.and_then(|it| source::inwards(&it).next().cloned()),
@@ -94,7 +94,7 @@ impl Findings {
         };
         let mut lines = new.lines();
         lines.sort();
-        let is_certain = |finding: &Finding| finding.race.doubt().is_none();
+        let is_certain = |finding: &Finding| finding.race.uncertainty().is_none();
         match self.by_lines.get_mut(&lines) {
             Some(old) if is_certain(old) || !is_certain(&new) => {
                 // The same two lines may also race the other way round.

@@ -16,7 +16,7 @@ pub struct Graph {
     /// Bytes that a launch was seen to write.
     pub written: Vec<u64>,
     /// How many of its launches were asked about.
-    pub lessons: u32,
+    pub probes: u32,
 }
 
 #[derive(Clone)]
@@ -167,7 +167,7 @@ impl Graphs {
             return;
         };
         new.is_stale |= old.nodes.iter().any(|node| !node.is_enabled);
-        new.lessons = old.lessons;
+        new.probes = old.probes;
         self.execs.insert(exec, new);
     }
 

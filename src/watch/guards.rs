@@ -10,12 +10,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::ring::{Order, Protection};
+use super::ring::{Action, Protection};
 use super::site::Site;
 use super::unseen::Unseen;
 use crate::order::{Clocks, Epoch, RangeMap, Stream};
 
-/// A guard takes up to two orders to start and two to end, and an answer holds 64.
+/// A guard takes up to two actions to start and two to end, and an answer holds 64.
 const MOST_GUARDS: usize = 16;
 /// The program waits while the shim hashes.
 const MOST_HASHED_BYTES: u64 = 1 << 17;
@@ -24,7 +24,7 @@ const MOST_HASHED_BYTES: u64 = 1 << 17;
 #[derive(Clone)]
 pub struct Guarded {
     pub site: Site,
-    pub block: u64,
+    pub buffer: u64,
     pub bytes: Range<u64>,
     pub is_download: bool,
     pub end: Epoch,
@@ -116,18 +116,18 @@ impl Guards {
         true
     }
 
-    /// The orders that end the guards which are over, and then start the new ones.
-    pub fn orders(&mut self, clocks: &Clocks) -> Vec<Order> {
-        let mut orders = vec![];
+    /// The actions that end the guards which are over, and then start the new ones.
+    pub fn actions(&mut self, clocks: &Clocks) -> Vec<Action> {
+        let mut actions = vec![];
         self.guards.retain(|guard| {
             let is_over = guard.is_void || clocks.host_has_waited_for(guard.copy.end);
             if is_over && guard.is_started {
                 match guard.digest {
                     Some(id) if guard.is_void => drop(self.digests.remove(&id)),
-                    Some(id) => orders.push(Order::Digest(guard.watched.clone(), id)),
+                    Some(id) => actions.push(Action::Digest(guard.watched.clone(), id)),
                     None => {}
                 }
-                orders.push(Order::Protect(guard.watched.clone(), Protection::Over));
+                actions.push(Action::Protect(guard.watched.clone(), Protection::Over));
             }
             !is_over
         });
@@ -138,13 +138,13 @@ impl Guards {
                 None if guard.copy.is_download => Protection::NoAccess,
                 None => Protection::ReadOnly,
             };
-            orders.push(Order::Protect(guard.watched.clone(), protection));
+            actions.push(Action::Protect(guard.watched.clone(), protection));
             if let Some(id) = guard.digest {
                 self.digests.insert(id, (guard.copy.clone(), None));
-                orders.push(Order::Digest(guard.watched.clone(), id));
+                actions.push(Action::Digest(guard.watched.clone(), id));
             }
         }
-        orders
+        actions
     }
 
     /// Voids each guard whose copy the host may have seen end. This must come before any wait, after

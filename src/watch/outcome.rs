@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::diagnostic::{self, Context};
+use super::diagnostic::{self, Extras};
 use super::findings::Finding;
 use super::session::{Program, WatchError};
 use super::{show, spec};
@@ -35,14 +35,14 @@ pub fn watch(program: &mut Program, options: &Options) -> Result<Outcome, WatchE
     };
     let report = |(at, &finding): (usize, &&Finding)| {
         let spec = spec_file(finding);
-        let context = Context {
+        let extras = Extras {
             spec: &spec,
             out: options.out,
-            command: show::aim(finding)
+            command: show::delay(finding)
                 .map(|it| show::command(&it, options.driver, program.command)),
             showing: showings.get(at).copied(),
         };
-        let record = diagnostic::record(finding, &context);
+        let record = diagnostic::record(finding, &extras);
         let text = spec_text(finding, &record.message);
         (record, (spec, text))
     };
@@ -91,6 +91,7 @@ fn spec_text(finding: &Finding, message: &str) -> String {
         spec::Access::of(&race.earlier, &race.later),
         spec::Access::of(&race.later, &race.earlier),
     ];
-    let is_pinned = (race.block.as_ref()).is_none_or(|it| it.kind.residence() == Residence::Pinned);
+    let is_pinned =
+        (race.buffer.as_ref()).is_none_or(|it| it.kind.residence() == Residence::Pinned);
     spec::write(&heading, accesses, is_pinned)
 }

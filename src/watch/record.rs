@@ -23,7 +23,7 @@ pub enum Record<'a> {
         native: StackSlot,
         stack: StackSlot,
     },
-    /// The hash that [`super::ring::Order::Digest`] asked for.
+    /// The hash that [`super::ring::Action::Digest`] asked for.
     Digest {
         id: u64,
         hash: u64,

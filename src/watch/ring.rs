@@ -11,7 +11,7 @@ use memmap2::MmapRaw;
 
 const RING_WORDS: u64 = 1 << 19;
 const HEADER_WORDS: u64 = 1024;
-const MOST_ORDERS: usize = 64;
+const MOST_ACTIONS: usize = 64;
 
 /// The words of the header, as `Ring` in `shim/ring.c` has them.
 #[derive(Clone, Copy)]
@@ -23,12 +23,12 @@ enum Field {
     Answered,
     Heartbeat,
     Reader,
-    OrderCount = 16,
+    ActionCount = 16,
 }
 
 /// What the shim is to do before the program goes on.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Order {
+pub enum Action {
     Protect(std::ops::Range<u64>, Protection),
     /// Hashes these bytes, and records the hash under this number.
     Digest(std::ops::Range<u64>, u64),
@@ -135,25 +135,25 @@ impl Ring {
         is_whole
     }
 
-    /// Answers the record that was read last. The kinds of order are numbered in `shim/shim.h`.
-    pub fn answer(&self, orders: &[Order]) {
-        assert!(orders.len() <= MOST_ORDERS);
-        let words = orders.iter().flat_map(|order| match order {
-            Order::Protect(bytes, how) => [1, bytes.start, bytes.end - bytes.start, *how as u64],
-            Order::Digest(bytes, id) => [2, bytes.start, bytes.end - bytes.start, *id],
-            Order::Sample(it) => [3, it.address, it.pitch, it.width << 8 | it.rows],
-            Order::Skip(launches) => [4, 0, *launches, 0],
-            Order::Release => [5, 0, 0, 0],
-            Order::Source(it) => [6, it.address, it.pitch, it.width],
-            Order::Target(it) => [7, it.address, it.pitch, it.rows],
-            &Order::Hold {
+    /// Answers the record that was read last. The kinds of action are numbered in `shim/shim.h`.
+    pub fn answer(&self, actions: &[Action]) {
+        assert!(actions.len() <= MOST_ACTIONS);
+        let words = actions.iter().flat_map(|action| match action {
+            Action::Protect(bytes, how) => [1, bytes.start, bytes.end - bytes.start, *how as u64],
+            Action::Digest(bytes, id) => [2, bytes.start, bytes.end - bytes.start, *id],
+            Action::Sample(it) => [3, it.address, it.pitch, it.width << 8 | it.rows],
+            Action::Skip(launches) => [4, 0, *launches, 0],
+            Action::Release => [5, 0, 0, 0],
+            Action::Source(it) => [6, it.address, it.pitch, it.width],
+            Action::Target(it) => [7, it.address, it.pitch, it.rows],
+            &Action::Hold {
                 stream,
                 time,
                 is_synchronous,
             } => [8, stream, time.as_nanos() as u64, is_synchronous.into()],
         });
-        let words = [orders.len() as u64].into_iter().chain(words);
-        for (at, word) in (Field::OrderCount as u64..).zip(words) {
+        let words = [actions.len() as u64].into_iter().chain(words);
+        for (at, word) in (Field::ActionCount as u64..).zip(words) {
             self.word(at).store(word, Relaxed);
         }
         self.field(Field::Answered).store(self.read, Release);

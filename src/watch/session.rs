@@ -8,7 +8,7 @@ use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::delays::{Aim, Delays, Provocation};
+use super::delays::{Delay, Holds, Provocation};
 use super::findings::Findings;
 use super::guards::Guards;
 use super::install::Installation;
@@ -80,8 +80,8 @@ impl<'a> Program<'a> {
     }
 
     /// Runs it with delays, and judges nothing. Gives how it failed, and how often a stream was held.
-    pub fn delay(&mut self, aim: Aim) -> Result<(Option<String>, u64), WatchError> {
-        let provocation = Provocation::new(aim);
+    pub fn delay(&mut self, delay: Delay) -> Result<(Option<String>, u64), WatchError> {
+        let provocation = Provocation::new(delay);
         let (watched, _) = self.run(Some(&provocation))?;
         Ok((watched.failure, provocation.holds()))
     }
@@ -143,8 +143,8 @@ impl Session<'_> {
     fn round(&mut self) {
         for file in entries(&self.rings) {
             if let Ok(Some(ring)) = Ring::open(&file) {
-                let delays = self.provocation.map(Delays::new);
-                let process = Process::new(self.driver, Guards::new(self.page_size), delays);
+                let holds = self.provocation.map(Holds::new);
+                let process = Process::new(self.driver, Guards::new(self.page_size), holds);
                 self.processes.push((ring, process));
             }
         }
@@ -185,9 +185,9 @@ impl Session<'_> {
             let asks = record::asks(&self.words);
             let record = Record::read(&self.words);
             self.has_lost_calls |= record.is_none();
-            let orders = record.map(|record| process.take(record, asks, &mut self.findings));
+            let actions = record.map(|record| process.take(record, asks, &mut self.findings));
             if asks {
-                ring.answer(&orders.unwrap_or_default());
+                ring.answer(&actions.unwrap_or_default());
             }
         }
         count > 0

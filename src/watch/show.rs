@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::delays::Aim;
+use super::delays::Delay;
 use super::findings::Finding;
 use super::session::{Program, WatchError};
 use super::source::inwards;
@@ -22,7 +22,7 @@ pub enum Showing {
 }
 
 /// The delay that provokes a race. It is `None` if the place of the earlier access is not known.
-pub fn aim(finding: &Finding) -> Option<Aim> {
+pub fn delay(finding: &Finding) -> Option<Delay> {
     // A race inside a library has one line of the user's for both accesses, so this takes the first
     // lines at which their stacks differ.
     let [earlier, later] = &finding.stacks;
@@ -30,10 +30,10 @@ pub fn aim(finding: &Finding) -> Option<Aim> {
     let apart = pairs.find(|(earlier, later)| earlier != later);
     let [earlier, later] = apart.map_or(finding.lines(), |(a, b)| [a.clone(), b.clone()]);
     let is_queued = finding.race.later.site.call.lane.is_some();
-    (!earlier.file.is_empty()).then(|| Aim {
+    (!earlier.file.is_empty()).then(|| Delay {
         earlier: earlier.to_string(),
         later: is_queued.then(|| later.to_string()),
-        time: Aim::time_for(finding.gap),
+        time: Delay::time_for(finding.gap),
     })
 }
 
@@ -51,19 +51,19 @@ pub fn show(
         if program.was_interrupted() {
             break;
         }
-        let Some(aim) = aim(finding) else {
+        let Some(delay) = delay(finding) else {
             showings.push(Showing::NotDelayed);
             continue;
         };
         let count = format!("{} of {}", showings.len() + 1, findings.len());
-        let line = &aim.earlier;
+        let line = &delay.earlier;
         say(&format!("running again with {line} delayed ({count})"));
-        let (failure, holds) = program.delay(aim.clone())?;
+        let (failure, holds) = program.delay(delay.clone())?;
         let is_shown = failure.is_some() && holds > 0;
         if is_shown && fails_anyway.is_none() && !program.was_interrupted() {
             say("running again with no delay");
             let earlier = String::new();
-            fails_anyway = Some(program.delay(Aim { earlier, ..aim })?.0.is_some());
+            fails_anyway = Some(program.delay(Delay { earlier, ..delay })?.0.is_some());
         }
         showings.extend((!program.was_interrupted()).then_some(match () {
             () if is_shown && fails_anyway == Some(true) => Showing::FailedAnyway,
@@ -76,12 +76,13 @@ pub fn show(
 }
 
 /// The command that provokes one race.
-pub fn command(aim: &Aim, driver: Option<&Path>, program: &[OsString]) -> String {
-    let milliseconds = (aim.time != Aim::USUAL_TIME).then(|| aim.time.as_millis().to_string());
+pub fn command(delay: &Delay, driver: Option<&Path>, program: &[OsString]) -> String {
+    let milliseconds =
+        (delay.time != Delay::USUAL_TIME).then(|| delay.time.as_millis().to_string());
     let driver = driver.map(Path::to_string_lossy);
     let options = [
-        ("--delay", Some(aim.earlier.as_str())),
-        ("--behind", aim.later.as_deref()),
+        ("--delay", Some(delay.earlier.as_str())),
+        ("--behind", delay.later.as_deref()),
         ("--delay-ms", milliseconds.as_deref()),
         ("--driver", driver.as_deref()),
     ];

@@ -109,7 +109,7 @@ impl Stack {
     }
 
     /// Whether the innermost caller of CUDA is a library such as cuDNN.
-    pub fn is_from_nvidias_library(&self) -> bool {
+    pub fn is_from_nvidia_library(&self) -> bool {
         let caller = self.binaries().find(|file| !is_cuda(file));
         caller.is_some_and(|file| {
             NVIDIA_LIBRARIES

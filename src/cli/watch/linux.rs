@@ -11,7 +11,7 @@ use crate::plan::Suite;
 use crate::report::Terminal;
 use crate::results::{KnownFailures, Platform, Results, Settings, Watched, json};
 use crate::spec::Attribute;
-use crate::watch::{Aim, Options, Program, WatchError, watch};
+use crate::watch::{Delay, Options, Program, WatchError, watch};
 use crate::workers::{BackendChoice, Runner};
 
 impl WatchCommand {
@@ -92,10 +92,12 @@ impl WatchCommand {
     /// `--delay` judges nothing, so it leaves the reports as they are.
     fn provoke(&self, program: &mut Program) -> Result<Exit, Error> {
         let line = self.delay.clone().unwrap_or_default();
-        let (failure, holds) = program.delay(Aim {
+        let (failure, holds) = program.delay(Delay {
             earlier: line.clone(),
             later: self.behind.clone(),
-            time: self.delay_ms.map_or(Aim::USUAL_TIME, Duration::from_millis),
+            time: self
+                .delay_ms
+                .map_or(Delay::USUAL_TIME, Duration::from_millis),
         })?;
         let ending = failure.as_deref().unwrap_or("passed");
         say(&match holds {

@@ -3,10 +3,10 @@ use crate::order::{Context, Thread};
 use crate::watch::streams::Handles;
 
 fn provocation(earlier: &str, later: &str) -> Provocation {
-    Provocation::new(Aim {
+    Provocation::new(Delay {
         earlier: earlier.into(),
         later: Some(later.into()),
-        time: Aim::USUAL_TIME,
+        time: Delay::USUAL_TIME,
     })
 }
 
@@ -22,7 +22,7 @@ fn work(line: &str, handle: u64) -> Candidate {
         lane: handles.lane(handle, false, Thread(1), context),
         handle,
         is_synchronous: false,
-        is_librarys: false,
+        is_by_library: false,
         upload: None,
     }
 }
@@ -30,10 +30,10 @@ fn work(line: &str, handle: u64) -> Candidate {
 #[test]
 fn streams_are_held_for_five_seconds_in_all_processes_together() {
     let run = provocation("a", "b");
-    let mut processes = [Delays::new(&run), Delays::new(&run)];
+    let mut processes = [Holds::new(&run), Holds::new(&run)];
     let start = Instant::now();
     for round in 0..1000 {
-        let now = start + round * Aim::USUAL_TIME;
+        let now = start + round * Delay::USUAL_TIME;
         processes[round as usize % 2].before(work("a", 11), now);
     }
     assert_eq!(run.holds(), 100);
@@ -42,11 +42,11 @@ fn streams_are_held_for_five_seconds_in_all_processes_together() {
 #[test]
 fn the_later_stream_gets_ahead_when_both_run_one_line() {
     let run = provocation("a", "a");
-    let mut delays = Delays::new(&run);
+    let mut delays = Holds::new(&run);
     for round in 0..3 {
-        let now = Instant::now() + round * Aim::LONGEST_TIME;
-        let orders = [11, 12].map(|stream| delays.before(work("a", stream), now).len());
-        assert_eq!(orders, [1, 0]);
+        let now = Instant::now() + round * Delay::LONGEST_TIME;
+        let actions = [11, 12].map(|stream| delays.before(work("a", stream), now).len());
+        assert_eq!(actions, [1, 0]);
     }
 }
 
@@ -59,13 +59,13 @@ fn a_librarys_own_copy_never_lands_behind_a_hold() {
         (1, 10, true),
         (11, 12, false),
     ] {
-        let (mut delays, now) = (Delays::new(&run), Instant::now());
+        let (mut delays, now) = (Holds::new(&run), Instant::now());
         assert_eq!(delays.before(work("a", held), now).len(), 1);
         let own = Candidate {
-            is_librarys: true,
+            is_by_library: true,
             ..work("a", used)
         };
-        let wanted = Vec::from_iter(releases.then_some(Order::Release));
+        let wanted = Vec::from_iter(releases.then_some(Action::Release));
         assert_eq!(delays.before(own, now), wanted, "{held}, {used}");
     }
 }

@@ -1,17 +1,17 @@
 //! Kernels with one large parameter, as PyTorch has them.
 
 use super::*;
-use crate::watch::memory::BlockKind;
+use crate::watch::memory::BufferKind;
 use crate::watch::site::Call;
 
 const BASE: u64 = 1 << 40;
 
-/// Whether each address is certainly written, or certainly read, after a lesson in which `changed`
+/// Whether each address is certainly written, or certainly read, after a probe in which `changed`
 /// did. All of these count from [`BASE`].
 fn certain(name: &str, words: &[u64], changed: &[(u64, u64)]) -> Vec<(u64, bool)> {
     let call = Call::of_host(Rc::default());
     let mut memory = Memory::default();
-    memory.add(BASE..BASE + 4096, BlockKind::Device, call, false);
+    memory.add(BASE..BASE + 4096, BufferKind::Device, call, false);
     let mut arguments = Vec::from_iter(words.iter().flat_map(|it| (BASE + it).to_le_bytes()));
     arguments.resize(512, 0);
     let mut kernels = Kernels::default();

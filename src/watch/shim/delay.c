@@ -36,19 +36,19 @@ static bool stage(Box* upload) {
 
 bool delay(const Answer* answer) {
   Box upload = {.from.type = HOST_MEMORY, .to.type = DEVICE_MEMORY};
-  for (const Order* order = answer->orders; order < answer->orders + answer->count; order++) {
-    switch (order->kind) {
-      case RELEASE_ORDER:
+  for (const Action* action = answer->actions; action < answer->actions + answer->count; action++) {
+    switch (action->kind) {
+      case RELEASE_ACTION:
         __atomic_store_n(&released, __atomic_load_n(&newest, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
         wait_until_idle();
         break;
-      case SOURCE_ORDER: upload.from.host = order->address, upload.from.pitch = order->size, upload.width = order->detail; break;
-      case TARGET_ORDER: upload.to.device = order->address, upload.to.pitch = order->size, upload.rows = order->detail; break;
-      case HOLD_ORDER:
+      case SOURCE_ACTION: upload.from.host = action->address, upload.from.pitch = action->size, upload.width = action->detail; break;
+      case TARGET_ACTION: upload.to.device = action->address, upload.to.pitch = action->size, upload.rows = action->detail; break;
+      case HOLD_ACTION:
         // A synchronous upload first waits for its stream, which `detail` asks for.
-        if (upload.rows && ((order->detail && DRIVER(cuStreamSynchronize, order->address)) || !stage(&upload))) return false;
-        hold(order->address, order->size);
-        return upload.rows && !DRIVER(cuMemcpy2DAsync_v2, (word)&upload, order->address);
+        if (upload.rows && ((action->detail && DRIVER(cuStreamSynchronize, action->address)) || !stage(&upload))) return false;
+        hold(action->address, action->size);
+        return upload.rows && !DRIVER(cuMemcpy2DAsync_v2, (word)&upload, action->address);
     }
   }
   return false;

@@ -78,7 +78,7 @@ static const Function FUNCTIONS[] = {
 static volatile char driver_path[] = DRIVER_PLACEHOLDER;
 static void* driver;
 static int (*real[FUNCTION_COUNT])(PARAMETERS);
-// A lesson has this alone, so that no other thread queues or frees anything meanwhile.
+// A probe has this alone, so that no other thread queues or frees anything meanwhile.
 static pthread_rwlock_t device_lock = PTHREAD_RWLOCK_INITIALIZER;
 
 PER_THREAD bool inside;
@@ -217,17 +217,17 @@ static Answer ask_before(const Call* call) {
 }
 
 // Makes a launch alone on the device, between two samples of the memory that cuspec names.
-static bool launch_as_lesson(Call* call, int* result) {
+static bool launch_as_probe(Call* call, int* result) {
   struct timespec limit;
   clock_gettime(CLOCK_REALTIME, &limit);
   limit.tv_nsec += 20 * 1000 * 1000;
   limit.tv_sec += limit.tv_nsec / 1000000000, limit.tv_nsec %= 1000000000;
   if (pthread_rwlock_timedwrlock(&device_lock, &limit)) return skip_launches(call->launch.handle, 8), false;
   Answer answer = ask_before(call);
-  bool is_lesson = plan_lesson(&answer, call->launch.handle) && sample(false);
-  if (is_lesson && !(*result = forward(call->index, call->arguments))) record(call, sample(true));
+  bool is_probe = plan_probe(&answer, call->launch.handle) && sample(false);
+  if (is_probe && !(*result = forward(call->index, call->arguments))) record(call, sample(true));
   pthread_rwlock_unlock(&device_lock);
-  return is_lesson;
+  return is_probe;
 }
 
 static int forward_and_record(int index, word* arguments) {
@@ -247,7 +247,7 @@ static int forward_and_record(int index, word* arguments) {
     if (delay(&answer)) return 0;
   }
   int result;
-  if (call.launch.handle && note_launch(call.launch.handle, flags & LAUNCHES_GRAPH) && launch_as_lesson(&call, &result))
+  if (call.launch.handle && note_launch(call.launch.handle, flags & LAUNCHES_GRAPH) && launch_as_probe(&call, &result))
     return result;
   HostFunction* queued = flags & (HOST_FUNCTION | STREAM_CALLBACK) && arguments[1] ? malloc(sizeof *queued) : NULL;
   if (queued) {

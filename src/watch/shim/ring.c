@@ -130,11 +130,11 @@ const Answer* ask(void) {
   static const Answer NONE;
   draft[0] |= 1ull << 40;
   if (!publish() || !await(&ring->answered, ring->written)) return &NONE;
-  for (const Order* order = ring->answer.orders; order < ring->answer.orders + ring->answer.count; order++) {
-    if (order->kind == PROTECT_ORDER) protect(order->address, order->size, order->detail);
-    if (order->kind != DIGEST_ORDER || state != RECORDING) continue;
+  for (const Action* action = ring->answer.actions; action < ring->answer.actions + ring->answer.count; action++) {
+    if (action->kind == PROTECT_ACTION) protect(action->address, action->size, action->detail);
+    if (action->kind != DIGEST_ACTION || state != RECORDING) continue;
     begin_record(DIGEST_RECORD);
-    put(order->detail), put(digest(order->address, order->size));
+    put(action->detail), put(digest(action->address, action->size));
     publish();
   }
   return &ring->answer;

@@ -2,7 +2,7 @@
 //
 // It exports only the functions that cuspec must see. The driver is its dependency, so the loader
 // finds all others there. It forwards each call and records it in a ring that cuspec reads. It
-// decides nothing: where the program must be acted on, it asks, and carries out cuspec's orders.
+// decides nothing: where the program must be acted on, it asks, and takes the actions that cuspec answers with.
 // `ring.rs` and `record.rs` are the other side of the formats here.
 
 #define _GNU_SOURCE
@@ -17,12 +17,13 @@ typedef uint64_t word;
 // The handler of faults reads these, and this model never allocates.
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
-enum { MOST_ARGUMENTS = 12, MOST_FRAMES = 48, MOST_ORDERS = 64 };
+enum { MOST_ARGUMENTS = 12, MOST_FRAMES = 48, MOST_ACTIONS = 64 };
 enum { STACK_RECORD = 1, KERNEL_RECORD, CALL_RECORD, HOST_FUNCTION_RECORD, FAULT_RECORD, DIGEST_RECORD };
-enum { PROTECT_ORDER = 1, DIGEST_ORDER, SAMPLE_ORDER, SKIP_ORDER, RELEASE_ORDER, SOURCE_ORDER, TARGET_ORDER, HOLD_ORDER };
+enum { PROTECT_ACTION = 1, DIGEST_ACTION, SAMPLE_ACTION, SKIP_ACTION, RELEASE_ACTION, SOURCE_ACTION, TARGET_ACTION, HOLD_ACTION };
 
-typedef struct { word kind, address, size, detail; } Order;
-typedef struct { word count; Order orders[MOST_ORDERS]; } Answer;
+// `Ring::answer` in `ring.rs` says what each kind of action puts in these words.
+typedef struct { word kind, address, size, detail; } Action;
+typedef struct { word count; Action actions[MOST_ACTIONS]; } Answer;
 
 // The layout of `CUDA_MEMCPY2D`.
 enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2 };
@@ -54,7 +55,7 @@ void begin_record(int kind);
 void put(word value);
 void put_bytes(const void* bytes, size_t size);
 void send_record(void);
-// Sends the record, waits for cuspec's answer, and carries out the orders about guards. The answer
+// Sends the record, waits for cuspec's answer, and takes the actions about guards. The answer
 // lasts until the lock is given up.
 const Answer* ask(void);
 word nanoseconds(void);
@@ -79,11 +80,11 @@ void put_arguments(const Launch* launch);
 void skip_launches(word handle, word count);
 void forget_kernels(void);
 
-// lesson.c
+// probe.c
 
 enum { MOST_WINDOWS = 32, WINDOW_ROWS = 64, ROW_BYTES = 64 };
 // Takes the windows to sample from an answer. Returns how many there are.
-size_t plan_lesson(const Answer* answer, word handle);
+size_t plan_probe(const Answer* answer, word handle);
 // Waits a bounded time for the context to be idle. Returns whether it is.
 bool wait_until_idle(void);
 // Waits for the context to be idle, and copies the windows. Returns whether it could.
@@ -93,7 +94,7 @@ void put_changes(void);
 
 // delay.c
 
-// Whether this run provokes a race. Then cuspec is asked before all work, and there are no lessons or guards.
+// Whether this run provokes a race. Then cuspec is asked before all work, and there are no probes or guards.
 bool is_delaying(void);
 // Carries out an answer. Returns whether it has made the call's upload, in the call's place.
 bool delay(const Answer* answer);

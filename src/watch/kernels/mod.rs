@@ -1,7 +1,7 @@
-//! What a kernel reads and writes, as far as its arguments and its lessons show.
+//! What a kernel reads and writes, as far as its arguments and its probes show.
 //!
 //! Each aligned word of a launch's arguments that points into a live allocation is a *pointer*. In
-//! a *lesson*, a launch runs alone between two samples of the memory at its pointers, so the bytes
+//! a *probe*, a launch runs alone between two samples of the memory at its pointers, so the bytes
 //! that differ are certainly its writes. Any other access counts as the one byte at a pointer,
 //! since a caching allocator hides how far a pointer reaches.
 //!
@@ -16,12 +16,12 @@ use std::rc::Rc;
 
 use foldhash::fast::FixedState;
 
-use super::lesson::ROW_BYTES;
-use super::memory::{Block, Memory};
+use super::memory::{Buffer, Memory};
+use super::probe::ROW_BYTES;
 use super::record::number;
 use crate::order::{AccessKind, Stream};
 
-/// How many windows are sampled for one kernel, in all its lessons.
+/// How many windows are sampled for one kernel, in all its probes.
 const WINDOW_BUDGET: usize = 512;
 /// The shim asks about each of a kernel's first launches, and then ever more rarely.
 const FIRST_LAUNCHES: u64 = 64;
@@ -42,19 +42,19 @@ type Addresses = Vec<(usize, u64)>;
 pub struct Kernel {
     pub name: String,
     parameters: Parameters,
-    is_pytorchs: bool,
+    is_from_pytorch: bool,
     pub is_elementwise: bool,
     /// One of PyTorch's reductions, whose large parameter has its input just before its output.
     is_reduction: bool,
     learned: RefCell<Learned>,
 }
 
-/// The offsets of pointers that were equal in a lesson, and of which at least one was written.
+/// The offsets of pointers that were equal in a probe, and of which at least one was written.
 type Group = Vec<usize>;
 
 #[derive(Default)]
 struct Learned {
-    signatures: HashMap<u64, Lessons>,
+    signatures: HashMap<u64, Probes>,
     /// The groups that were written under any signature.
     written: Vec<Group>,
     /// The offsets that were written under every signature.
@@ -68,9 +68,9 @@ struct Learned {
     windows: usize,
 }
 
-/// What the lessons of one signature have shown.
+/// What the probes of one signature have shown.
 #[derive(Default)]
-struct Lessons {
+struct Probes {
     count: u32,
     /// The groups that were written, each with the first byte that changed.
     written: Vec<(Group, u64)>,
@@ -94,10 +94,10 @@ pub struct Launch {
 /// One address among a launch's arguments.
 pub struct Pointer {
     pub address: u64,
-    pub block: Rc<Block>,
+    pub buffer: Rc<Buffer>,
     offsets: Group,
     /// Whether it is in a parameter that holds no stale pointers.
-    pub is_believed: bool,
+    pub is_trusted: bool,
 }
 
 /// A launch, as read against the allocations that are live now.
@@ -125,7 +125,7 @@ impl Kernels {
             Rc::new(Kernel {
                 name: name.clone(),
                 parameters: parameters.clone(),
-                is_pytorchs: name.starts_with("_ZN2at"),
+                is_from_pytorch: name.starts_with("_ZN2at"),
                 is_elementwise: ELEMENTWISE.iter().any(|part| name.contains(part)),
                 is_reduction: name.starts_with("_ZN2at6native13reduce_kernel"),
                 learned: RefCell::default(),
@@ -153,7 +153,7 @@ impl Kernel {
         }
     }
 
-    pub fn has_had_a_lesson(&self) -> bool {
+    pub fn was_probed(&self) -> bool {
         !self.learned.borrow().signatures.is_empty()
     }
 
@@ -176,34 +176,34 @@ impl Launch {
         signature.write_u64(self.threads);
         for &(start, size) in &self.kernel.parameters {
             let end = start.saturating_add(size).min(self.arguments.len());
-            let is_believed = size <= SMALL_PARAMETER || !self.kernel.is_pytorchs;
+            let is_trusted = size <= SMALL_PARAMETER || !self.kernel.is_from_pytorch;
             let mut offset = start;
             while offset < end {
                 let next = (offset + 1).next_multiple_of(8).min(end);
                 let word = number(&self.arguments[offset..next]);
-                let block = memory.at(word).filter(|_| next - offset == 8);
-                let index = block.map(|block| {
+                let buffer = memory.at(word).filter(|_| next - offset == 8);
+                let index = buffer.map(|buffer| {
                     let known = all.iter().position(|it| it.address == word);
                     let index = known.unwrap_or(all.len());
                     if known.is_none() {
                         all.push(Pointer {
                             address: word,
-                            block: block.clone(),
+                            buffer: buffer.clone(),
                             offsets: vec![],
-                            is_believed,
+                            is_trusted,
                         });
                     }
                     all[index].offsets.push(offset);
-                    all[index].is_believed |= is_believed;
+                    all[index].is_trusted |= is_trusted;
                     !(index as u64)
                 });
                 // A pointer counts by its index. In a parameter with stale pointers it counts by
                 // its address, since which are stale may depend on anything.
-                signature.write_u64(index.filter(|_| is_believed).unwrap_or(word));
+                signature.write_u64(index.filter(|_| is_trusted).unwrap_or(word));
                 offset = next;
             }
         }
-        all.retain(|pointer| !pointer.block.is_private);
+        all.retain(|pointer| !pointer.buffer.is_private);
         Pointers {
             launch: self,
             all,
@@ -221,30 +221,30 @@ impl Pointers<'_> {
         self.all.iter().map(|it| (it, self.launch.threads))
     }
 
-    /// Whether a lesson would tell anything new. A write of the bytes that were there already does
+    /// Whether a probe would tell anything new. A write of the bytes that were there already does
     /// not show, so a signature with none gets more tries.
-    pub fn needs_lesson(&self) -> bool {
+    pub fn needs_probe(&self) -> bool {
         let learned = self.launch.kernel.learned.borrow();
-        let lessons = learned.signatures.get(&self.signature);
-        lessons.is_none_or(|it| it.count < if it.written.is_empty() { 6 } else { 2 })
+        let probes = learned.signatures.get(&self.signature);
+        probes.is_none_or(|it| it.count < if it.written.is_empty() { 6 } else { 2 })
     }
 
-    /// Takes the bytes that changed in a lesson of this launch, each after its window's address.
+    /// Takes the bytes that changed in a probe of this launch, each after its window's address.
     pub fn learn(&self, changed: &[(u64, u64)]) {
         let learned = &mut *self.launch.kernel.learned.borrow_mut();
-        let lessons = learned.signatures.entry(self.signature).or_default();
-        lessons.count += 1;
+        let probes = learned.signatures.entry(self.signature).or_default();
+        probes.count += 1;
         for &(address, byte) in changed {
             let pointer = self.all.iter().find(|it| it.address == address);
             if let Some(Pointer { offsets, .. }) = pointer.filter(|_| byte - address < ROW_BYTES) {
-                lessons.written.push((offsets.clone(), byte - address));
+                probes.written.push((offsets.clone(), byte - address));
                 if !learned.written.contains(offsets) {
                     learned.written.push(offsets.clone());
                 }
             }
         }
         let is_always = |offset: &usize| {
-            let has_it = |it: &Lessons| it.written.iter().any(|(group, _)| group.contains(offset));
+            let has_it = |it: &Probes| it.written.iter().any(|(group, _)| group.contains(offset));
             learned.signatures.values().all(has_it)
         };
         let written = learned.written.iter().flatten().copied();
@@ -254,7 +254,7 @@ impl Pointers<'_> {
     /// Notes the launch's stream. Streams that share a buffer often each get its start and an offset.
     pub fn note_stream(&self, stream: Stream) {
         let kernel = &self.launch.kernel;
-        if kernel.is_elementwise || self.all.iter().any(|it| !it.is_believed) {
+        if kernel.is_elementwise || self.all.iter().any(|it| !it.is_trusted) {
             return;
         }
         let learned = &mut *kernel.learned.borrow_mut();
@@ -279,11 +279,11 @@ impl Pointers<'_> {
         // A launch that does not write where it points may not read there either.
         let is_anchored =
             kernel.is_elementwise || writes.iter().flatten().any(|it| *it > Confidence::Guess);
-        let is_table = self.all.iter().filter(|it| !it.is_believed).count() > FEW_POINTERS;
+        let is_table = self.all.iter().filter(|it| !it.is_trusted).count() > FEW_POINTERS;
         let mut accesses = vec![];
         for (pointer, write) in self.all.iter().zip(writes) {
             let is_before_output = |offset: &usize| learned.always_written.contains(&(offset + 8));
-            let is_used = pointer.is_believed
+            let is_used = pointer.is_trusted
                 || kernel.is_reduction && pointer.offsets.iter().any(is_before_output);
             let read = match is_anchored && is_used && !self.may_be_an_end(pointer) {
                 true => Confidence::Inferred(pointer.offsets[0]),
@@ -294,7 +294,7 @@ impl Pointers<'_> {
             let offsets = || pointer.offsets.iter();
             let is_near = |output: &usize| offsets().any(|it| it.abs_diff(*output) <= NEAR_BYTES);
             let is_likely =
-                pointer.is_believed || !is_table && learned.always_written.iter().any(is_near);
+                pointer.is_trusted || !is_table && learned.always_written.iter().any(is_near);
             if confidence == Confidence::Seen
                 || !is_base && (is_likely || confidence > Confidence::Guess)
             {
@@ -305,23 +305,23 @@ impl Pointers<'_> {
         accesses
     }
 
-    /// How sure it is that the launch writes at this pointer, if any lesson suggests that it does.
+    /// How sure it is that the launch writes at this pointer, if any probe suggests that it does.
     fn write(&self, pointer: &Pointer, learned: &Learned) -> Option<Confidence> {
         let is_its = |group: &Group| group.iter().all(|offset| pointer.offsets.contains(offset));
         let inferred = Confidence::Inferred(pointer.offsets[0]);
-        let lessons = learned.signatures.get(&self.signature);
-        let seen = lessons.iter().flat_map(|it| &it.written);
+        let probes = learned.signatures.get(&self.signature);
+        let seen = probes.iter().flat_map(|it| &it.written);
         let seen = seen.filter(|(group, _)| is_its(group));
         let is_close =
             |other: &Pointer| (1..ROW_BYTES).contains(&other.address.abs_diff(pointer.address));
         let is_always = |offset| learned.always_written.contains(offset);
-        let is_usual = || lessons.is_none() && pointer.offsets.iter().any(is_always);
+        let is_usual = || probes.is_none() && pointer.offsets.iter().any(is_always);
         Some(match seen.map(|&(_, first_change)| first_change).min() {
             // A number's low bytes often stay the same, so a change here is still in the first one.
-            Some(..4) if pointer.is_believed || !self.all.iter().any(is_close) => Confidence::Seen,
+            Some(..4) if pointer.is_trusted || !self.all.iter().any(is_close) => Confidence::Seen,
             None if !learned.written.iter().any(is_its) => return None,
             // A stale pointer into a strided output sees the writes of its neighbours.
-            _ if !pointer.is_believed => Confidence::Guess,
+            _ if !pointer.is_trusted => Confidence::Guess,
             Some(_) => inferred,
             None if self.launch.kernel.is_elementwise || is_usual() => inferred,
             None => Confidence::Guess,
@@ -334,7 +334,7 @@ impl Pointers<'_> {
         let has_only_pointers = 8 * self.all.len() == self.launch.arguments.len();
         let is_start = |start: &Pointer| {
             start.offsets[0] + 8 == pointer.offsets[0]
-                && (start.address + 1..=start.block.bytes.end).contains(&pointer.address)
+                && (start.address + 1..=start.buffer.bytes.end).contains(&pointer.address)
         };
         !kernel.is_elementwise && has_only_pointers && self.all.iter().any(is_start)
     }

@@ -1,27 +1,27 @@
-//! Which launches run as lessons, and which memory is sampled around them.
-//! `shim/lesson.c` carries a lesson out, and `kernels` says what follows from it.
+//! Which launches run as probes, and which memory is sampled around them.
+//! `shim/probe.c` carries a probe out, and `kernels` says what follows from it.
 
 use super::graphs::{Graph, Graphs};
 use super::kernels::{Launch, Pointer};
 use super::memory::Memory;
-use super::ring::{Order, Window};
+use super::ring::{Action, Window};
 use super::task::Task;
 
 pub const ROW_BYTES: u64 = 64;
 const WINDOW_ROWS: u64 = 64;
 const MOST_WINDOWS: usize = 32;
-/// How many launches of one executable graph may be lessons.
-const GRAPH_LESSONS: u32 = 3;
+/// How many launches of one executable graph may be probes.
+const GRAPH_PROBES: u32 = 3;
 
 /// The answer to the shim's question about a launch. With no windows, it runs as any other.
 #[derive(Default)]
-pub struct Lesson {
+pub struct Probe {
     windows: Vec<Window>,
     launches_to_skip: u64,
 }
 
-impl Lesson {
-    /// No lesson now, and the next question after this many launches.
+impl Probe {
+    /// No probe now, and the next question after this many launches.
     pub fn later(launches_to_skip: u64) -> Self {
         Self {
             windows: vec![],
@@ -41,7 +41,7 @@ impl Lesson {
 
     fn of_kernel(launch: &Launch, memory: &Memory) -> Self {
         let pointers = launch.pointers(memory);
-        let wanted = pointers.with_threads().filter(|_| pointers.needs_lesson());
+        let wanted = pointers.with_threads().filter(|_| pointers.needs_probe());
         let windows = windows(&Vec::from_iter(wanted), memory);
         Self {
             launches_to_skip: launch.kernel.launches_to_skip(windows.len()),
@@ -49,17 +49,15 @@ impl Lesson {
         }
     }
 
-    /// A kernel that only ever runs in a graph has no other chance of a lesson.
+    /// A kernel that only ever runs in a graph has no other chance of a probe.
     fn of_graph(graph: &mut Graph, memory: &Memory) -> Self {
-        graph.lessons += 1;
-        if graph.lessons > GRAPH_LESSONS {
+        graph.probes += 1;
+        if graph.probes > GRAPH_PROBES {
             // The handle may come back as another executable's.
             return Self::later(64);
         }
         let unlearned = graph.tasks().filter_map(|task| match task {
-            Task::Kernel(launch) if !launch.kernel.has_had_a_lesson() => {
-                Some(launch.pointers(memory))
-            }
+            Task::Kernel(launch) if !launch.kernel.was_probed() => Some(launch.pointers(memory)),
             _ => None,
         });
         let unlearned = Vec::from_iter(unlearned.take(MOST_WINDOWS));
@@ -70,10 +68,10 @@ impl Lesson {
         }
     }
 
-    pub fn orders(&self) -> Vec<Order> {
-        let samples = self.windows.iter().copied().map(Order::Sample);
+    pub fn actions(&self) -> Vec<Action> {
+        let samples = self.windows.iter().copied().map(Action::Sample);
         samples
-            .chain([Order::Skip(self.launches_to_skip)])
+            .chain([Action::Skip(self.launches_to_skip)])
             .collect()
     }
 
@@ -98,8 +96,8 @@ impl Lesson {
 fn windows(pointers: &[(&Pointer, u64)], memory: &Memory) -> Vec<Window> {
     let window = |&(pointer, threads): &(&Pointer, u64)| {
         let address = pointer.address;
-        let later = (pointers.iter()).filter(|(it, _)| it.is_believed && it.address > address);
-        let room = memory.readable(&pointer.block, address);
+        let later = (pointers.iter()).filter(|(it, _)| it.is_trusted && it.address > address);
+        let room = memory.readable(&pointer.buffer, address);
         let reach = later.fold(room, |reach, (it, _)| reach.min(it.address - address));
         let reach = reach.min(threads.saturating_mul(ROW_BYTES)).min(1 << 30);
         let pitch = (reach / WINDOW_ROWS / ROW_BYTES).max(1) * ROW_BYTES;

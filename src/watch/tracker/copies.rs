@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{Device, FLAG_BYTES, HOST, Queuing};
+use super::{FLAG_BYTES, HOST, Queuing, Tracker};
 use crate::order::trace::TracedCopy;
 use crate::order::{AccessKind, CallForm, Context, CopyOrder, HostWait, Residence};
-use crate::watch::findings::{Findings, Party, Race};
+use crate::watch::findings::{Findings, Race, RacingAccess};
 use crate::watch::guards::Guarded;
-use crate::watch::memory::{Block, BlockKind};
+use crate::watch::memory::{Buffer, BufferKind};
 use crate::watch::ring::Window;
 use crate::watch::site::{Actor, Call, Site};
 use crate::watch::task::Region;
@@ -19,7 +19,7 @@ const PAGEABLE_UPLOADS: &str =
 const UNGUARDED: &str = "copies during which the host's use of their pinned memory is not watched, \
                          such as small downloads";
 
-impl Device {
+impl Tracker {
     pub(super) fn transfer(
         &mut self,
         from: Option<Region>,
@@ -31,9 +31,9 @@ impl Device {
         if to.rows.size() == 0 {
             return;
         }
-        let blocks = [from, Some(to)].map(|side| self.memory.holding(side?).cloned());
+        let buffers = [from, Some(to)].map(|side| self.memory.holding(side?).cloned());
         let is_synchronous = form == CallForm::Synchronous;
-        if is_synchronous && blocks.iter().any(|it| self.has_sync_memops(it.as_ref())) {
+        if is_synchronous && buffers.iter().any(|it| self.has_sync_memops(it.as_ref())) {
             form = CallForm::SyncMemops;
         }
         let (source, target) = (from.map(|from| self.residence(from)), self.residence(to));
@@ -47,8 +47,8 @@ impl Device {
             by.findings.unjudged(PAGEABLE_UPLOADS);
         }
         let stream = by.lane.stream;
-        let blocks = blocks.iter().flatten();
-        let on_device = blocks.filter(|it| it.kind.residence() == Residence::Device);
+        let buffers = buffers.iter().flatten();
+        let on_device = buffers.filter(|it| it.kind.residence() == Residence::Device);
         let mut others = Vec::from_iter(on_device.map(|it| it.made_by.context));
         others.retain(|&context| context != stream.context.id);
         self.spans_contexts |= !others.is_empty();
@@ -82,16 +82,16 @@ impl Device {
             if is_download {
                 self.guards.note_write(region.rows.hull(), Some(end.epoch));
             }
-            if let Some(block) = self.followed(region).filter(|_| !has_ended) {
+            if let Some(buffer) = self.followed(region).filter(|_| !has_ended) {
                 let bytes = region.rows.hull();
                 let can_guard = by.can_guard
                     && !self.unseen.is_waiting()
-                    && block.kind == BlockKind::Pinned
+                    && buffer.kind == BufferKind::Pinned
                     && !region.rows.is_strided()
-                    && bytes.end <= block.bytes.end;
+                    && bytes.end <= buffer.bytes.end;
                 let copy = Guarded {
                     site: site.clone(),
-                    block: block.id,
+                    buffer: buffer.id,
                     bytes,
                     is_download,
                     end: end.epoch,
@@ -108,15 +108,15 @@ impl Device {
         }
     }
 
-    fn has_sync_memops(&self, block: Option<&Rc<Block>>) -> bool {
-        self.sync_memops.contains(&None) || self.sync_memops.contains(&block.map(|it| it.id))
+    fn has_sync_memops(&self, buffer: Option<&Rc<Buffer>>) -> bool {
+        self.sync_memops.contains(&None) || self.sync_memops.contains(&buffer.map(|it| it.id))
     }
 
     /// Whether either side is memory of the device's that the program has allocated.
     pub fn follows_transfer(&self, from: Option<Region>, to: Region) -> bool {
         let sides = from.into_iter().chain([to]);
-        let mut blocks = sides.filter_map(|side| self.memory.holding(side));
-        blocks.any(|it| it.kind.residence() != Residence::Pinned)
+        let mut buffers = sides.filter_map(|side| self.memory.holding(side));
+        buffers.any(|it| it.kind.residence() != Residence::Pinned)
     }
 
     /// The rows of a copy's two sides, if it is an upload that may return before its bytes arrive.
@@ -170,11 +170,14 @@ impl Device {
             true => (AccessKind::Write, AccessKind::Read),
             false => (AccessKind::Read, AccessKind::Write),
         };
-        let (actor, side) = (Actor::Host { has_line }, |site, kind| Party { site, kind });
+        let (actor, side) = (Actor::Host { has_line }, |site, kind| RacingAccess {
+            site,
+            kind,
+        });
         Race {
             earlier: side(copy.site, by_copy),
             later: side(Site { call, actor }, by_host),
-            block: self.memory.with_id(copy.block).cloned(),
+            buffer: self.memory.with_id(copy.buffer).cloned(),
             may_be_ordered,
         }
     }

@@ -10,7 +10,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::ring::{Order, Window};
+use super::ring::{Action, Window};
 use super::streams::Lane;
 use crate::order::Stream;
 use crate::spec::units::MIB;
@@ -22,15 +22,15 @@ const MOST_STAGED: u64 = 512 * MIB;
 
 /// The two lines of a race, as reports print them.
 #[derive(Clone)]
-pub struct Aim {
+pub struct Delay {
     pub earlier: String,
     pub later: Option<String>,
     pub time: Duration,
 }
 
-/// One run's aim, and what all its processes have spent on it.
+/// One run's delay, and what all its processes have spent on it.
 pub struct Provocation {
-    aim: Aim,
+    delay: Delay,
     holds: Cell<u64>,
     time: Cell<Duration>,
     staged: Cell<u64>,
@@ -46,13 +46,13 @@ pub struct Candidate {
     pub handle: u64,
     pub is_synchronous: bool,
     /// One of NVIDIA's libraries does it for itself.
-    pub is_librarys: bool,
+    pub is_by_library: bool,
     /// The source and the target of an upload that CUDA may stage, and send after the call returns.
     pub upload: Option<[Window; 2]>,
 }
 
 /// The holds of one process.
-pub struct Delays<'a> {
+pub struct Holds<'a> {
     run: &'a Provocation,
     /// When each stream's last hold ends.
     held: BTreeMap<Stream, Instant>,
@@ -60,7 +60,7 @@ pub struct Delays<'a> {
     spared: Option<Stream>,
 }
 
-impl Aim {
+impl Delay {
     pub const USUAL_TIME: Duration = Duration::from_millis(50);
     pub const LONGEST_TIME: Duration = Duration::from_secs(1);
 
@@ -73,9 +73,9 @@ impl Aim {
 }
 
 impl Provocation {
-    pub fn new(aim: Aim) -> Self {
+    pub fn new(delay: Delay) -> Self {
         Self {
-            aim,
+            delay,
             holds: Cell::default(),
             time: Cell::default(),
             staged: Cell::default(),
@@ -107,7 +107,7 @@ impl Provocation {
     }
 }
 
-impl<'a> Delays<'a> {
+impl<'a> Holds<'a> {
     pub fn new(run: &'a Provocation) -> Self {
         Self {
             run,
@@ -117,36 +117,39 @@ impl<'a> Delays<'a> {
     }
 
     /// What the shim is to do before the call.
-    pub fn before(&mut self, work: Candidate, now: Instant) -> Vec<Order> {
-        let (aim, stream) = (&self.run.aim, work.lane.stream);
+    pub fn before(&mut self, work: Candidate, now: Instant) -> Vec<Action> {
+        let (delay, stream) = (&self.run.delay, work.lane.stream);
         self.held.retain(|_, end| *end > now);
-        if work.is_librarys {
+        if work.is_by_library {
             let is_behind = |&held: &Stream| {
                 held == stream || held.is_barrier_for(stream) || stream.is_barrier_for(held)
             };
             let releases = self.held.keys().any(is_behind);
             self.held.retain(|_, _| !releases);
-            return Vec::from_iter(releases.then_some(Order::Release));
+            return Vec::from_iter(releases.then_some(Action::Release));
         }
-        let is_later = aim.later.as_ref().is_some_and(|it| work.lines.contains(it));
+        let is_later = delay
+            .later
+            .as_ref()
+            .is_some_and(|it| work.lines.contains(it));
         if is_later && self.held.keys().any(|&held| held != stream) {
             self.spared = Some(stream);
         }
-        if !work.lines.contains(&aim.earlier) || self.spared == Some(stream) {
+        if !work.lines.contains(&delay.earlier) || self.spared == Some(stream) {
             return vec![];
         }
         // A hold for each of a thousand launches would fill the stream's queue.
-        let end = now + aim.time;
-        let is_held = (self.held.get(&stream)).is_some_and(|&held| end - held < aim.time / 4);
+        let end = now + delay.time;
+        let is_held = (self.held.get(&stream)).is_some_and(|&held| end - held < delay.time / 4);
         if is_held && work.upload.is_none() || !self.run.spend(now, end) {
             return vec![];
         }
         self.held.insert(stream, end);
         let upload = work.upload.filter(|upload| self.run.stage(upload));
-        let staging = upload.map(|[from, to]| [Order::Source(from), Order::Target(to)]);
-        let hold = Order::Hold {
+        let staging = upload.map(|[from, to]| [Action::Source(from), Action::Target(to)]);
+        let hold = Action::Hold {
             stream: work.handle,
-            time: aim.time,
+            time: delay.time,
             is_synchronous: work.is_synchronous,
         };
         staging.into_iter().flatten().chain([hold]).collect()

@@ -1,6 +1,6 @@
 //! The accesses of kernels, of graphs, and of other work that is one piece.
 
-use super::{Device, FLAG_BYTES, HOST, Queuing};
+use super::{FLAG_BYTES, HOST, Queuing, Tracker};
 use crate::order::{AccessKind, Queued, Residence, Stamp};
 use crate::watch::graphs::Graph;
 use crate::watch::kernels::{Confidence, Pointers};
@@ -10,7 +10,7 @@ use crate::watch::task::{Region, Task};
 /// Managed memory of no more than this may hold a flag that the host polls.
 const MANAGED_FLAG_BYTES: u64 = 256;
 
-impl Device {
+impl Tracker {
     /// Queues a kernel whose pointers have been read already.
     pub fn launch(&mut self, pointers: &Pointers, by: &mut Queuing) {
         let work = self.enqueue(Queued::DeviceWork, by);
@@ -115,23 +115,25 @@ impl Device {
         by: &mut Queuing,
     ) -> bool {
         let kernel = pointers.kernel();
-        if !kernel.has_had_a_lesson() && !pointers.all.is_empty() {
+        if !kernel.was_probed() && !pointers.all.is_empty() {
             by.findings
                 .unjudged("launches of kernels whose writes could not be learned");
         }
         let mut may_poll = false;
         for (pointer, kind, confidence) in pointers.accesses() {
-            let block = &pointer.block;
-            may_poll |= pointer.is_believed
-                && match block.kind.residence() {
+            let buffer = &pointer.buffer;
+            may_poll |= pointer.is_trusted
+                && match buffer.kind.residence() {
                     Residence::Pinned => true,
-                    Residence::Managed => block.bytes.end - block.bytes.start <= MANAGED_FLAG_BYTES,
+                    Residence::Managed => {
+                        buffer.bytes.end - buffer.bytes.start <= MANAGED_FLAG_BYTES
+                    }
                     _ => false,
                 };
             self.spans_contexts |=
-                pointer.is_believed && block.made_by.context != by.lane.stream.context.id;
+                pointer.is_trusted && buffer.made_by.context != by.lane.stream.context.id;
             let site = by.site(Actor::Kernel(kernel.clone(), confidence.min(ceiling)));
-            let byte = (block.id, (pointer.address..pointer.address + 1).into());
+            let byte = (buffer.id, (pointer.address..pointer.address + 1).into());
             self.detector.access(work, site, kind, byte);
         }
         if may_poll {

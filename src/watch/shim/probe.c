@@ -1,4 +1,4 @@
-// A lesson: one launch runs alone, and the memory at its pointers is sampled before and after.
+// A probe: one launch runs alone, and the memory at its pointers is sampled before and after.
 //
 // The host waits for the device meanwhile, but never for long. Work that waits for something which
 // the program has yet to do would otherwise hang it.
@@ -9,15 +9,15 @@
 #include <string.h>
 
 // Only the thread that has the device's lock alone uses these.
-static Order windows[MOST_WINDOWS];
+static Action windows[MOST_WINDOWS];
 static size_t window_count;
 static unsigned char samples[2][MOST_WINDOWS][WINDOW_ROWS][ROW_BYTES];
 
-size_t plan_lesson(const Answer* answer, word handle) {
+size_t plan_probe(const Answer* answer, word handle) {
   window_count = 0;
-  for (const Order* order = answer->orders; order < answer->orders + answer->count; order++) {
-    if (order->kind == SKIP_ORDER) skip_launches(handle, order->size);
-    if (order->kind == SAMPLE_ORDER && window_count < MOST_WINDOWS) windows[window_count++] = *order;
+  for (const Action* action = answer->actions; action < answer->actions + answer->count; action++) {
+    if (action->kind == SKIP_ACTION) skip_launches(handle, action->size);
+    if (action->kind == SAMPLE_ACTION && window_count < MOST_WINDOWS) windows[window_count++] = *action;
   }
   return window_count;
 }

@@ -7,11 +7,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::findings::{Findings, Party, Race};
+use super::findings::{Findings, Race, RacingAccess};
 use super::guards::Guards;
 use super::kernels::Confidence;
-use super::memory::{Block, BlockKind, Memory};
-use super::ring::Order;
+use super::memory::{Buffer, BufferKind, Memory};
+use super::ring::Action;
 use super::site::{Actor, Call, Site};
 use super::streams::{Handles, Lane};
 use super::task::{Region, Task};
@@ -25,16 +25,16 @@ const FLAG_BYTES: u64 = 8;
 /// The program's locks cannot be seen, so what one of its threads has waited for, all have.
 const HOST: Thread = Thread(0);
 
-pub struct Device {
+pub struct Tracker {
     pub memory: Memory,
     detector: Detector<Site>,
     guards: Guards,
     unseen: Unseen,
     /// The host functions that have not begun, by their numbers.
     host_functions: HashMap<u64, Stamp>,
-    /// The blocks whose synchronous copies and memsets have ended when they return, or `None` for all.
+    /// The buffers whose synchronous copies and memsets have ended when they return, or `None` for all.
     sync_memops: HashSet<Option<u64>>,
-    /// Work in one context has used another's memory, so a lesson would not run alone.
+    /// Work in one context has used another's memory, so a probe would not run alone.
     pub spans_contexts: bool,
 }
 
@@ -45,7 +45,7 @@ pub struct Queuing<'a> {
     pub is_synchronous: bool,
     /// Whether the shim waits for an answer, and so can start a guard.
     pub can_guard: bool,
-    /// The bytes that it wrote, if it ran as a lesson.
+    /// The bytes that it wrote, if it ran as a probe.
     pub written: &'a [u64],
     /// The number of the host function that it queues, if it queues one.
     pub host_function: u64,
@@ -60,7 +60,7 @@ impl Queuing<'_> {
     }
 }
 
-impl Device {
+impl Tracker {
     pub fn new(guards: Guards) -> Self {
         Self {
             memory: Memory::default(),
@@ -83,8 +83,8 @@ impl Device {
         self.guards.void_unseen(&self.detector.clocks, &self.unseen);
     }
 
-    pub fn orders(&mut self) -> Vec<Order> {
-        self.guards.orders(&self.detector.clocks)
+    pub fn actions(&mut self) -> Vec<Action> {
+        self.guards.actions(&self.detector.clocks)
     }
 
     pub fn sync(&mut self, scope: SyncScope) {
@@ -105,14 +105,14 @@ impl Device {
     }
 
     pub fn set_sync_memops(&mut self, address: Option<u64>) {
-        let block = address.map(|it| self.memory.at(it).map_or(0, |block| block.id));
-        self.sync_memops.insert(block);
+        let buffer = address.map(|it| self.memory.at(it).map_or(0, |buffer| buffer.id));
+        self.sync_memops.insert(buffer);
     }
 
     pub fn allocate(
         &mut self,
         bytes: Range<u64>,
-        kind: BlockKind,
+        kind: BufferKind,
         call: &Rc<Call>,
         is_private: bool,
     ) {
@@ -122,13 +122,13 @@ impl Device {
     }
 
     /// Memory that is handed out again starts with no history.
-    pub fn forget(&mut self, block: &Block) {
-        if self.memory.with_id(block.id).is_some() {
-            self.memory.remove(block);
+    pub fn forget(&mut self, buffer: &Buffer) {
+        if self.memory.with_id(buffer.id).is_some() {
+            self.memory.remove(buffer);
         }
-        self.detector.forget(block.id);
-        self.sync_memops.remove(&Some(block.id));
-        self.guards.note_write(block.bytes.clone(), None);
+        self.detector.forget(buffer.id);
+        self.sync_memops.remove(&Some(buffer.id));
+        self.guards.note_write(buffer.bytes.clone(), None);
     }
 
     fn enqueue(&mut self, queued: Queued, by: &Queuing) -> Stamp {
@@ -169,18 +169,18 @@ impl Device {
             }
             Task::Allocate { address, size } => {
                 let bytes = address..address.saturating_add(size);
-                self.allocate(bytes, BlockKind::Ordered, by.call, false);
+                self.allocate(bytes, BufferKind::Ordered, by.call, false);
                 let work = self.enqueue(Queued::Allocation, by);
                 let whole = Region::linear(address, size);
                 self.access(&work, by.site(Actor::Pool), AccessKind::Allocate, whole);
             }
             Task::Free(address) => {
                 let work = self.enqueue(Queued::DeviceWork, by);
-                if let Some(block) = self.memory.starting_at(address) {
-                    let whole = Region::linear(address, block.bytes.end - address);
+                if let Some(buffer) = self.memory.starting_at(address) {
+                    let whole = Region::linear(address, buffer.bytes.end - address);
                     self.access(&work, by.site(Actor::Pool), AccessKind::Free, whole);
                     self.report(by.findings);
-                    self.forget(&block);
+                    self.forget(&buffer);
                 }
             }
             _ => {
@@ -196,22 +196,22 @@ impl Device {
 
     fn residence(&self, region: Region) -> Residence {
         match self.memory.holding(region) {
-            Some(block) => block.kind.residence(),
+            Some(buffer) => buffer.kind.residence(),
             None if region.array.is_some() => Residence::Device,
             None => Residence::Pageable,
         }
     }
 
-    /// The block that holds a region, unless it is one whose use is not judged.
-    fn followed(&self, region: Region) -> Option<&Rc<Block>> {
+    /// The buffer that holds a region, unless it is one whose use is not judged.
+    fn followed(&self, region: Region) -> Option<&Rc<Buffer>> {
         self.memory
             .holding(region)
-            .filter(|block| !block.is_private)
+            .filter(|buffer| !buffer.is_private)
     }
 
     fn access(&mut self, by: &Stamp, site: Site, kind: AccessKind, region: Region) {
-        if let Some(block) = self.followed(region).map(|block| block.id) {
-            self.detector.access(by, site, kind, (block, region.rows));
+        if let Some(buffer) = self.followed(region).map(|buffer| buffer.id) {
+            self.detector.access(by, site, kind, (buffer, region.rows));
         }
     }
 
@@ -223,17 +223,17 @@ impl Device {
 
     fn report(&mut self, findings: &mut Findings) {
         for race in self.detector.take_races() {
-            let [earlier, later] = [&race.earlier, &race.later].map(|it| Party {
+            let [earlier, later] = [&race.earlier, &race.later].map(|it| RacingAccess {
                 site: it.site.clone(),
                 kind: it.kind,
             });
             let (call, end) = (earlier.site.call.number, race.earlier.end);
             let may_be_ordered = self.unseen.may_have_ended(call, end, &self.detector.clocks);
-            let block = self.memory.with_id(race.later.allocation).cloned();
+            let buffer = self.memory.with_id(race.later.allocation).cloned();
             findings.add(Race {
                 earlier,
                 later,
-                block,
+                buffer,
                 may_be_ordered,
             });
         }

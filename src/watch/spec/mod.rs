@@ -1,6 +1,6 @@
 //! A race as a spec: its two accesses on their streams, as seen and then fixed.
 
-use super::findings::Party;
+use super::findings::RacingAccess;
 use super::site::Actor;
 use crate::order::{AccessKind, Residence};
 use crate::results::text::one_line;
@@ -35,18 +35,18 @@ enum StreamKind {
 
 impl Access {
     /// Streams of two contexts are as unordered as non-blocking ones, which need only one GPU.
-    pub fn of(party: &Party, other: &Party) -> Self {
-        let lanes = party.site.call.lane.zip(other.site.call.lane);
+    pub fn of(access: &RacingAccess, other: &RacingAccess) -> Self {
+        let lanes = access.site.call.lane.zip(other.site.call.lane);
         let is_apart = lanes.is_some_and(|(a, b)| a.stream.context != b.stream.context);
-        let stream = match party.site.call.lane.filter(|_| !is_apart) {
+        let stream = match access.site.call.lane.filter(|_| !is_apart) {
             Some(lane) if lane.stream.is_legacy() => StreamKind::Legacy,
             Some(lane) if lane.stream.is_per_thread() => StreamKind::PerThread(lane.thread.0),
             Some(lane) if lane.stream.is_blocking() => StreamKind::Blocking,
             _ => StreamKind::NonBlocking,
         };
-        let by = match party.site.actor {
+        let by = match access.site.actor {
             Actor::Transfer { from: None, .. } => By::Memset,
-            Actor::Transfer { to, .. } if party.kind == AccessKind::Read => By::Copy(to),
+            Actor::Transfer { to, .. } if access.kind == AccessKind::Read => By::Copy(to),
             Actor::Transfer {
                 from: Some(from), ..
             } => By::Copy(from),
@@ -55,9 +55,9 @@ impl Access {
             Actor::Host { .. } => By::Host,
         };
         Self {
-            kind: party.kind,
+            kind: access.kind,
             by,
-            is_synchronous: party.site.is_synchronous() && !is_apart,
+            is_synchronous: access.site.is_synchronous() && !is_apart,
             stream,
         }
     }
