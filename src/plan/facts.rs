@@ -93,13 +93,11 @@ impl Facts {
 
     /// That libcudart's version, or else the latest that it could be.
     pub fn runtime_version(&self, cuda: Cuda) -> u32 {
-        self.runtime_versions
-            .get(&cuda)
-            .copied()
-            .unwrap_or_else(|| self.latest_toolkit(cuda))
+        let found = self.runtime_versions.get(&cuda).copied();
+        found.unwrap_or_else(|| self.latest_toolkit(cuda))
     }
 
-    /// The latest release of a major version that both cuspec and the driver know.
+    /// The latest release of a major version that the driver knows, and that any typed step needs.
     pub fn latest_toolkit(&self, cuda: Cuda) -> u32 {
         match cuda {
             Cuda::V12 => self.driver_version.clamp(12000, 12090),

@@ -1,11 +1,12 @@
 //! Choosing instances by id, axis and tag.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::{Point, Suite, UsageError};
 use crate::patterns::{BadPattern, Patterns};
 use crate::spec::case::Case;
-use crate::spec::matrix::AxisValue;
+use crate::spec::matrix::{Axis, AxisValue};
 use crate::spec::{limits, names, nearest};
 
 /// Which instances the command line asks for.
@@ -20,27 +21,24 @@ pub struct Filter {
 fn patterns(terms: &[&str]) -> Result<Patterns, UsageError> {
     Patterns::new(terms.iter().copied()).map_err(|BadPattern { place, why }| {
         let term = terms[place];
-        UsageError(format!(
-            "`{term}` is not an id, an `axis=value` or a regex: {why}"
-        ))
+        let what = "an id, an `axis=value` or a regex";
+        UsageError(format!("`{term}` is not {what}: {why}"))
     })
 }
 
 /// Reads `axis=value`, or several with commas as in an id.
 fn axis_pairs(term: &str) -> Option<Vec<(&str, AxisValue)>> {
-    let is_value = |value: &str| {
-        !value.is_empty()
-            && value
-                .chars()
-                .all(|c| c.is_alphanumeric() || " _.+-".contains(c))
-    };
+    let is_allowed = |c: char| c.is_alphanumeric() || " _.+-".contains(c);
     let pairs = term.split(',').map(|pair| {
-        pair.split_once('=')
-            .filter(|(axis, value)| names::is_identifier(axis) && is_value(value))
+        let (axis, value) = pair.split_once('=')?;
+        let is_value = !value.is_empty() && value.chars().all(is_allowed);
+        (names::is_identifier(axis) && is_value).then(|| (axis, AxisValue::new(value)))
     });
-    pairs
-        .map(|pair| pair.map(|(axis, value)| (axis, AxisValue::new(value))))
-        .collect()
+    pairs.collect()
+}
+
+fn did_you_mean<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(wrong, known).map(|near| format!("; did you mean `{near}`?"))
 }
 
 impl Suite {
@@ -49,11 +47,10 @@ impl Suite {
         let mut wanted = vec![];
         let mut axes: BTreeMap<&str, Vec<AxisValue>> = BTreeMap::new();
         for term in &filter.terms {
-            match axis_pairs(term) {
-                Some(pairs) => pairs
-                    .into_iter()
-                    .for_each(|(axis, value)| axes.entry(axis).or_default().push(value)),
-                None => wanted.push(term.as_str()),
+            let pairs = axis_pairs(term);
+            wanted.extend(pairs.is_none().then_some(term.as_str()));
+            for (axis, value) in pairs.into_iter().flatten() {
+                axes.entry(axis).or_default().push(value);
             }
         }
         let wanted = patterns(&wanted)?;
@@ -61,19 +58,13 @@ impl Suite {
         axes.keys().try_for_each(|axis| self.check_axis(axis))?;
 
         let has_tag = |case: &Case| {
-            filter.tags.is_empty()
-                || case
-                    .tags
-                    .iter()
-                    .any(|tag| filter.tags.iter().any(|t| **t == **tag))
+            let is_wanted = |tag: &Arc<str>| filter.tags.iter().any(|it| **it == **tag);
+            filter.tags.is_empty() || case.tags.iter().any(is_wanted)
         };
         let has_values = |case: &Case, combination| {
             axes.iter().all(|(axis, values)| {
-                let value = case
-                    .grid
-                    .axis_index(axis)
-                    .map(|index| case.grid.value(combination, index));
-                value.is_some_and(|value| values.iter().any(|wanted| wanted.is_same_as(value)))
+                let value = case.grid.value_of(combination, axis);
+                value.is_some_and(|value| value.is_among(values))
             })
         };
         let has_id = |&point: &Point| {
@@ -90,9 +81,8 @@ impl Suite {
         let points = self.points().filter(is_wanted).filter(has_id);
         let points = Vec::from_iter(points.take(limits::INSTANCES as usize + 1));
         if points.len() as u64 > limits::INSTANCES {
-            return Err(UsageError(
-                "the run is over the limit of a million instances; select fewer".into(),
-            ));
+            let message = "the run is over the limit of a million instances; select fewer";
+            return Err(UsageError(message.into()));
         }
         Ok(points)
     }
@@ -129,54 +119,44 @@ impl Suite {
 
     /// The tags and axis values that the filter asks for and no case has.
     pub fn unknown_to(&self, filter: &Filter) -> Vec<String> {
-        let cases = || self.specs().flat_map(|spec| &spec.cases);
-        let tags = filter.tags.iter().filter_map(|wanted| {
-            let known: BTreeSet<&str> = cases()
-                .flat_map(|case| &case.tags)
-                .map(|tag| &**tag)
-                .collect();
-            let hint = nearest(wanted, known.iter().copied())
-                .map(|near| format!("; did you mean `{near}`?"));
-            (!known.contains(&**wanted))
-                .then(|| format!("no case has the tag `{wanted}`{}", hint.unwrap_or_default()))
-        });
-        let values = filter
-            .terms
-            .iter()
-            .filter_map(|term| axis_pairs(term))
-            .flatten()
-            .filter_map(|(name, wanted)| {
-                let axes = cases()
-                    .flat_map(|case| &case.grid.axes)
-                    .filter(|axis| *axis.name == *name);
-                let known: Vec<_> = axes.flat_map(|axis| axis.value.iter()).collect();
-                let spellings = known.iter().map(|value| &*value.spelling);
-                let hint = nearest(&wanted.spelling, spellings)
-                    .map(|near| format!("; did you mean `{near}`?"));
-                let message = format!(
-                    "`{name}` is never `{}`{}",
-                    wanted.spelling,
-                    hint.unwrap_or_default()
-                );
-                (!known.iter().any(|value| wanted.is_same_as(value))).then_some(message)
-            });
-        tags.chain(values).collect()
+        let mut unknown = vec![];
+        for wanted in &filter.tags {
+            let tags = self.cases().flat_map(|case| &case.tags);
+            let known: BTreeSet<&str> = tags.map(|tag| &**tag).collect();
+            if !known.contains(&**wanted) {
+                let hint = did_you_mean(wanted, known).unwrap_or_default();
+                unknown.push(format!("no case has the tag `{wanted}`{hint}"));
+            }
+        }
+        let pairs = filter.terms.iter().filter_map(|term| axis_pairs(term));
+        for (name, wanted) in pairs.flatten() {
+            let axes = self.axes().filter(|axis| *axis.name == *name);
+            let known = Vec::from_iter(axes.flat_map(|axis| axis.value.iter()));
+            if !wanted.is_among(known.iter().copied()) {
+                let (value, known) = (wanted.spelling, known.iter().map(|it| &*it.spelling));
+                let hint = did_you_mean(&value, known).unwrap_or_default();
+                unknown.push(format!("`{name}` is never `{value}`{hint}"));
+            }
+        }
+        unknown
+    }
+
+    fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.specs().flat_map(|spec| &spec.cases)
+    }
+
+    fn axes(&self) -> impl Iterator<Item = &Axis> {
+        self.cases().flat_map(|case| &case.grid.axes)
     }
 
     fn check_axis(&self, name: &str) -> Result<(), UsageError> {
-        let cases = self.specs().flat_map(|spec| &spec.cases);
-        let known: BTreeSet<&str> = cases
-            .flat_map(|case| &case.grid.axes)
-            .map(|axis| &*axis.name)
-            .collect();
+        let known: BTreeSet<&str> = self.axes().map(|axis| &*axis.name).collect();
         // A broken file may be the one that has it, and its mistakes are the better message.
         if known.contains(name) || !self.broken.is_empty() {
             return Ok(());
         }
-        let hint = match nearest(name, known.iter().copied()) {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => format!("the axes are {}", Vec::from_iter(known).join(", ")),
-        };
-        Err(UsageError(format!("no spec has the axis `{name}`; {hint}")))
+        let hint = did_you_mean(name, known.iter().copied())
+            .unwrap_or_else(|| format!("; the axes are {}", Vec::from_iter(known).join(", ")));
+        Err(UsageError(format!("no spec has the axis `{name}`{hint}")))
     }
 }

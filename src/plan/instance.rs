@@ -85,9 +85,8 @@ impl Instance {
 
     /// Whether the steps with these indices are in two rounds of one `together`.
     pub fn run_at_once(&self, one: usize, other: usize) -> bool {
-        let has_both = self
-            .together_at(one)
-            .is_some_and(|it| it.steps().contains(&other));
+        let together = self.together_at(one);
+        let has_both = together.is_some_and(|it| it.steps().contains(&other));
         has_both && self.steps[one].thread != self.steps[other].thread
     }
 
@@ -96,9 +95,7 @@ impl Instance {
         self.steps.truncate(steps);
         self.together.retain_mut(|Together { rounds }| {
             rounds.retain(|round| round.start < steps);
-            rounds
-                .iter_mut()
-                .for_each(|round| round.end = round.end.min(steps));
+            rounds.iter_mut().for_each(|it| it.end = it.end.min(steps));
             !rounds.is_empty()
         });
     }
@@ -174,9 +171,7 @@ impl Instance {
     }
 
     pub fn uses_managed_memory(&self) -> bool {
-        self.buffers
-            .iter()
-            .any(|buffer| buffer.kind == MemoryKind::Managed)
+        self.buffers.iter().any(|it| it.kind == MemoryKind::Managed)
     }
 }
 
@@ -245,7 +240,7 @@ pub struct Names {
 /// One op, with its place in the spec and the results that it accepts.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// The place in [`Instance::steps`]. A step that a wrapper adds has the index of the step that
+    /// The index in [`Instance::steps`]. A step that a wrapper adds has the index of the step that
     /// it goes with.
     pub index: usize,
     pub origin: Origin,
@@ -312,10 +307,7 @@ impl Step {
             },
             _ => None,
         };
-        let nodes = self
-            .nodes()
-            .into_iter()
-            .map(|node| (&node.work, &node.origin));
+        let nodes = self.nodes().into_iter().map(|it| (&it.work, &it.origin));
         nodes.chain(own.map(|work| (work, &self.origin)))
     }
 

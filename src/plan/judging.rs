@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Instance;
-use super::scope::Scope;
+use super::scope::{Scope, optional};
 use crate::spec::expression::Evaluated;
-use crate::spec::scalars::{Condition, keyword};
+use crate::spec::scalars::keyword;
 use crate::spec::words::{Keyword, VerdictKind};
 use crate::spec::{Diagnostic, ErrorCode, Span};
 
@@ -47,8 +47,7 @@ pub struct Control {
 impl Plan {
     pub(super) fn new(instance: Instance, scope: &Scope) -> Evaluated<Self> {
         let case = scope.case;
-        let holds =
-            |when: &Option<Condition>| when.as_ref().map_or(Ok(true), |when| when.get(scope));
+        let holds = |when| scope.flag(when, true);
         let mut plan = Self {
             instance,
             timeout: DEFAULT_TIMEOUT,
@@ -58,35 +57,23 @@ impl Plan {
         if let Some(timeout) = &case.timeout {
             plan.timeout = Duration::from_nanos(timeout.get(scope)?);
             if plan.timeout.is_zero() {
-                return Err(
-                    Diagnostic::new(timeout.0.span, "nothing can run in no time")
-                        .help("the default is `30s`")
-                        .into(),
-                );
+                let problem = Diagnostic::new(timeout.0.span, "nothing can run in no time");
+                return Err(problem.help("the default is `30s`").into());
             }
         }
         for xfail in &case.xfails {
             let span = xfail.r#type.span();
             let verdict = keyword(xfail.r#type.get(scope)?.word(), span)?;
-            let error = xfail
-                .error
-                .as_ref()
-                .map(|error| error.get(scope))
-                .transpose()?;
+            let error = optional(&xfail.error, |error| error.get(scope))?;
             if error.is_some() && verdict != VerdictKind::CudaError {
                 let problem = Diagnostic::new(span, format!("a `{verdict}` has no CUDA error"));
-                return Err(problem
-                    .help("remove `error`, or expect a `cuda_error`")
-                    .into());
+                let help = "remove `error`, or expect a `cuda_error`";
+                return Err(problem.help(help).into());
             }
-            let at = xfail.at.as_ref().map(|at| at.get(scope)).transpose()?;
-            let backend = xfail
-                .backend
-                .as_ref()
-                .map(|backend| backend.get(scope))
-                .transpose()?;
+            let at = optional(&xfail.at, |at| at.get(scope))?;
+            let backend = scope.choice(&xfail.backend, scope.facts.backend)?;
             let strict = holds(&xfail.strict)?;
-            if holds(&xfail.when)? && backend.is_none_or(|backend| backend == scope.facts.backend) {
+            if holds(&xfail.when)? && backend == scope.facts.backend {
                 plan.xfails.push(Xfail {
                     span,
                     reason: xfail.reason.text.trim().into(),

@@ -21,9 +21,10 @@ mod suite;
 mod topology;
 mod value;
 
+mod work;
+
 #[cfg(test)]
 mod tests;
-mod work;
 
 pub use crate::spec::Kernel;
 pub use data::{Data, mix};

@@ -178,6 +178,16 @@ impl From<Handle> for RawArgument {
 }
 
 impl RawArgument {
+    /// Its value, if planning knows that it is a whole number. A null pointer is 0.
+    pub fn number(&self) -> Option<i128> {
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Constants(all) => Some(all.iter().fold(0, |bits, it| bits | it.value()).into()),
+            Self::Null => Some(0),
+            _ => None,
+        }
+    }
+
     /// How many bytes it points to, if it is a buffer or a part of the call's own arguments.
     pub fn bytes_behind(&self, saved: &[SavedValue]) -> Option<usize> {
         Some(match self {

@@ -13,6 +13,14 @@ use crate::spec::scalars::{Choice, Condition, Size};
 use crate::spec::words::{Api, Backend, Cuda, Keyword};
 use crate::spec::{Attribute, Diagnostic, Named, limits};
 
+/// Evaluates a field that may be absent.
+pub fn optional<'f, F, T, E>(
+    field: &'f Option<F>,
+    evaluate: impl FnOnce(&'f F) -> Result<T, E>,
+) -> Result<Option<T>, E> {
+    field.as_ref().map(evaluate).transpose()
+}
+
 /// The axes, vars, counters and facts of one instance.
 pub struct Scope<'a> {
     pub case: &'a Case,
@@ -41,11 +49,7 @@ impl<'a> Scope<'a> {
         facts: &'a Facts,
         control: Option<usize>,
     ) -> Evaluated<Self> {
-        let axis = |name| {
-            case.grid
-                .axis_index(name)
-                .map(|index| case.grid.value(combination, index))
-        };
+        let axis = |name| case.grid.value_of(combination, name);
         let spelling = |name| axis(name).map_or("", |value| &value.spelling);
         let mut scope = Self {
             case,
@@ -65,8 +69,7 @@ impl<'a> Scope<'a> {
         };
         let set = control.map_or(&[][..], |index| &case.controls[index].set.0);
         if !set.is_empty() {
-            // A control's values may be in terms of the case's own, as in `size: "{{ size // 2
-            // }}"`.
+            // A control's values may be in terms of the case's own: `size: "{{ size // 2 }}"`.
             let unchanged = Self::new(case, combination, facts, None)?;
             for Named { name, value, .. } in set {
                 let value = value.value(&unchanged)?;
@@ -76,33 +79,26 @@ impl<'a> Scope<'a> {
                 }
             }
         }
-        (0..case.vars.len()).try_for_each(|index| scope.settle(index, 0))?;
+        (0..case.vars.len()).try_for_each(|index| scope.evaluate_var(index, 0))?;
         Ok(scope)
     }
 
     /// A case's var takes the place of the file's that it replaces, so what it uses may stand later
     /// in the list.
-    fn settle(&mut self, index: usize, depth: usize) -> Evaluated<()> {
+    fn evaluate_var(&mut self, index: usize, depth: usize) -> Evaluated<()> {
         if self.vars[index].is_some() {
             return Ok(());
         }
-        let Named {
-            name,
-            value: formula,
-            ..
-        } = &self.case.vars[index];
+        let var = &self.case.vars[index];
+        let (name, formula) = (&var.name, &var.value);
         if depth > limits::DEPTH {
-            let problem = Diagnostic::new(
-                formula.span,
-                format!("`{name}` is defined in terms of itself"),
-            );
-            return Err(problem
-                .help("a var may use axes, facts and earlier vars")
-                .into());
+            let message = format!("`{name}` is defined in terms of itself");
+            let help = "a var may use axes, facts and earlier vars";
+            return Err(Diagnostic::new(formula.span, message).help(help).into());
         }
         for used in formula.expression.names() {
             if let Some(&used) = self.case.var_indices.get(&used) {
-                self.settle(used, depth + 1)?;
+                self.evaluate_var(used, depth + 1)?;
             }
         }
         self.vars[index] = Some(formula.value(self)?);
@@ -126,7 +122,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn size(&self, field: &Option<Size>) -> Evaluated<Option<u64>> {
-        field.as_ref().map(|size| size.get(self)).transpose()
+        optional(field, |size| size.get(self))
     }
 
     pub fn flag(&self, field: &Option<Condition>, default: bool) -> Evaluated<bool> {
@@ -158,8 +154,8 @@ impl Lookup for Scope<'_> {
     fn lookup(&self, name: &str) -> Option<Value> {
         if let Some((_, value)) = self.locals.iter().rfind(|(local, _)| **local == *name) {
             Some(value.clone())
-        } else if let Some(axis) = self.case.grid.axis_index(name) {
-            Some(self.case.grid.value(self.combination, axis).value.clone())
+        } else if let Some(axis) = self.case.grid.value_of(self.combination, name) {
+            Some(axis.value.clone())
         } else if let Some(&index) = self.case.var_indices.get(name) {
             self.vars[index].clone()
         } else if let Some(attribute) = name.strip_prefix(ATTRIBUTE_PREFIX) {

@@ -27,15 +27,18 @@ pub struct Suite {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SpecFile {
     source: Arc<Source>,
-    /// The places of the cases that do not run, because an earlier file has their JUnit name.
+    /// The indices of the cases that do not run, because an earlier file has their JUnit name.
     clashing: BTreeSet<usize>,
 }
 
 impl SpecFile {
     fn without_clashing(&self, mut spec: Spec) -> Spec {
-        let mut places = 0..;
-        spec.cases
-            .retain(|_| places.next().is_some_and(|at| !self.clashing.contains(&at)));
+        let mut indices = 0..;
+        spec.cases.retain(|_| {
+            indices
+                .next()
+                .is_some_and(|at| !self.clashing.contains(&at))
+        });
         spec
     }
 }
@@ -64,11 +67,8 @@ impl BrokenFile {
 
     /// The id that reports give these mistakes: `STEM::CASE`, or `STEM::(file)`.
     pub fn id(&self) -> String {
-        format!(
-            "{}::{}",
-            self.source.stem,
-            self.case.as_deref().unwrap_or("(file)")
-        )
+        let case = self.case.as_deref().unwrap_or("(file)");
+        format!("{}::{case}", self.source.stem)
     }
 }
 
@@ -118,9 +118,7 @@ impl Suite {
         }
         let mut suite = Self::from_sources(sources);
         suite.broken.extend(unreadable);
-        suite
-            .broken
-            .sort_by(|a, b| a.source.path.cmp(&b.source.path));
+        suite.broken.sort_by_key(|it| it.source.path.clone());
         Ok(suite)
     }
 
@@ -157,16 +155,14 @@ impl Suite {
         }
         let source = &spec.source;
         let mut clashing = BTreeSet::new();
-        for (place, case) in spec.cases.iter().enumerate() {
+        for (index, case) in spec.cases.iter().enumerate() {
             let Some(owner) = junit_names.claim(source, &case.name) else {
                 continue;
             };
-            let message = format!(
-                "`{}` gets the same id or JUnit name as in `{owner}`",
-                case.name
-            );
+            let name = &case.name;
+            let message = format!("`{name}` gets the same id or JUnit name as in `{owner}`");
             mistakes.push(Diagnostic::new(case.span, message).help("rename the file or the case"));
-            clashing.insert(place);
+            clashing.insert(index);
         }
         let mut broken = vec![];
         for case in broken_cases {
@@ -214,15 +210,11 @@ impl Suite {
         id.extend([&*self.source(point).stem, "::", &case.name]);
         for (index, axis) in case.grid.axes.iter().enumerate() {
             let separator = if index == 0 { "[" } else { "," };
-            id.extend([
-                separator,
-                &axis.name,
-                "=",
-                &case.grid.value(point.combination, index).spelling,
-            ]);
+            let value = case.grid.value(point.combination, index);
+            id.extend([separator, &axis.name, "=", &value.spelling]);
         }
         id.push(']');
-        // A run keeps every id, and a copy has no room to spare.
+        // A run keeps every id, so this gives a copy without the spare capacity.
         id.as_str().into()
     }
 

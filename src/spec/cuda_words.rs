@@ -122,28 +122,27 @@ fn squash(word: &str) -> String {
     word.replace('_', "").to_ascii_lowercase()
 }
 
+/// The rest of a name that starts with `cuda` or `cu`.
+fn without_prefix(name: &str) -> Option<&str> {
+    name.strip_prefix("cuda").or(name.strip_prefix("cu"))
+}
+
 /// The help for an unknown operation whose key is one of CUDA's functions.
 pub fn operation_help(key: &str) -> Option<String> {
     let name = squash(key);
-    let name = name
-        .strip_prefix("cuda")
-        .or(name.strip_prefix("cu"))
-        .unwrap_or(&name);
-    let matches = OPERATIONS
-        .iter()
-        .filter(|(start, ..)| name.starts_with(start));
-    let suggestion = matches
-        .max_by_key(|(start, ..)| start.len())
-        .map(|(_, operation, field)| {
-            let stream = if name.contains("async") { "stream" } else { "" };
-            match (*field, stream) {
-                ("", "") => format!("did you mean `{operation}`?"),
-                (field, "") | ("", field) => format!("did you mean `{operation}`, with `{field}`?"),
-                _ => format!("did you mean `{operation}`, with `{field}` and `{stream}`?"),
-            }
-        });
-    let rest = key.strip_prefix("cuda").or(key.strip_prefix("cu"));
-    if !rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_uppercase())) {
+    let name = without_prefix(&name).unwrap_or(&name);
+    let matches = OPERATIONS.iter().filter(|row| name.starts_with(row.0));
+    let longest = matches.max_by_key(|row| row.0.len());
+    let suggestion = longest.map(|(_, operation, field)| {
+        let stream = if name.contains("async") { "stream" } else { "" };
+        match (*field, stream) {
+            ("", "") => format!("did you mean `{operation}`?"),
+            (field, "") | ("", field) => format!("did you mean `{operation}`, with `{field}`?"),
+            _ => format!("did you mean `{operation}`, with `{field}` and `{stream}`?"),
+        }
+    });
+    let is_capital = |first: char| first.is_ascii_uppercase();
+    if !without_prefix(key).is_some_and(|rest| rest.starts_with(is_capital)) {
         return suggestion;
     }
     let call = format!("`call: {{function: {key}, args: [...]}}`");

@@ -2,14 +2,12 @@
 //! all.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::diagnostic::quote;
 use super::expression::{Evaluated, Expression};
 use super::form::Form;
-use super::lint::{Check, FieldChecks, Outline};
+use super::lint::FieldChecks;
 use super::yaml::{YamlEntry, YamlKind, YamlNode};
 use super::{Diagnostic, Span, cuda_words, limits};
 
@@ -36,7 +34,7 @@ pub struct Decoder {
     /// The names that expressions have read since this was last taken.
     pub uses: Vec<(Arc<str>, Span)>,
     /// The checks that fields have made since this was last taken.
-    pub checks: Vec<FieldChecks>,
+    pub checks: FieldChecks,
     /// The keys under a key that did not decode. They may be axes or vars, so using one is not a
     /// second mistake.
     pub lost: HashSet<Box<str>>,
@@ -50,14 +48,19 @@ pub struct Decoder {
 impl Decoder {
     pub fn report(&mut self, problem: Diagnostic) {
         // A mistake in an anchor is met once for each alias.
-        if !self.is_full()
-            && !self
-                .problems
-                .iter()
-                .any(|old| old.span == problem.span && old.message == problem.message)
-        {
+        let is_it = |old: &Diagnostic| old.span == problem.span && old.message == problem.message;
+        if !self.is_full() && !self.problems.iter().any(is_it) {
             self.problems.push(problem);
         }
+    }
+
+    pub fn report_at(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
+        self.report(Diagnostic::new(span, message).help(help));
+    }
+
+    /// Whether an unknown name would be a new mistake, for which there is room.
+    pub fn may_report_name(&self, name: &str) -> bool {
+        !self.is_full() && !self.lost.contains(name)
     }
 
     /// Whether further mistakes would be dropped. Each part of a file may always report one.
@@ -75,6 +78,15 @@ impl Decoder {
     pub fn fail<T>(&mut self, problem: Diagnostic) -> Option<T> {
         self.report(problem);
         None
+    }
+
+    pub fn fail_at<T>(
+        &mut self,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Option<T> {
+        self.fail(Diagnostic::new(span, message).help(help))
     }
 
     pub fn check<T>(&mut self, result: Evaluated<T>) -> Option<T> {
@@ -97,15 +109,12 @@ impl Decoder {
         if matches!(node.kind, YamlKind::Null) && self.problems.iter().any(is_here) {
             return None;
         }
-        let problem = Diagnostic::new(
-            node.span,
-            format!("expected {what}, found {}", node.describe()),
-        );
-        self.fail(match node.kind {
-            YamlKind::Null => problem
-                .help("give the key a value, indented under it or after it, or remove the key"),
-            _ => problem,
-        })
+        let message = format!("expected {what}, found {}", node.describe());
+        let help = "give the key a value, indented under it or after it, or remove the key";
+        match node.kind {
+            YamlKind::Null => self.fail_at(node.span, message, help),
+            _ => self.fail(Diagnostic::new(node.span, message)),
+        }
     }
 
     pub fn scalar<'n>(&mut self, what: &str, node: &'n YamlNode) -> Option<&'n str> {
@@ -118,54 +127,16 @@ impl Decoder {
         let expression = match self.compiled.get(text) {
             Some(expression) => expression.clone(),
             None => {
-                let compile = if text.contains("{{") {
-                    Expression::template
-                } else {
-                    Expression::bare
+                let expression = match text.contains("{{") {
+                    true => Expression::template(text, span)?,
+                    false => Expression::bare(text, span)?,
                 };
-                let expression = compile(text, span)?;
                 self.compiled.insert(text.into(), expression.clone());
                 expression
             }
         };
-        let parts = expression.compiled_parts();
-        self.add_checks(
-            span,
-            parts.iter().flat_map(|part| part.outline.checks.clone()),
-        );
+        self.checks.add(span, &expression);
         Ok(expression)
-    }
-
-    /// Notes the checks that only a field with a bare expression makes: that of its result, if it
-    /// is a condition; and those of the text that a template makes, which is evaluated in turn.
-    pub fn lint_bare(
-        &mut self,
-        text: &str,
-        expression: &Expression,
-        is_condition: bool,
-        span: Span,
-    ) {
-        let own = match expression {
-            Expression::Compiled(compiled) if is_condition => {
-                return self.add_checks(span, compiled.outline.as_condition());
-            }
-            Expression::Name(name) if is_condition => Outline::new(name),
-            Expression::Template(_) if let Some(text) = without_braces(text, span) => {
-                Outline::new(&text)
-            }
-            _ => return,
-        };
-        let of_result = own.as_condition().filter(|_| is_condition);
-        self.add_checks(span, own.checks.iter().cloned().chain(of_result));
-    }
-
-    fn add_checks(&mut self, span: Span, checks: impl Iterator<Item = Check>) {
-        for check in checks {
-            match self.checks.last_mut() {
-                Some((last, all)) if *last == span => all.push(check),
-                _ => self.checks.push((span, vec![check])),
-            }
-        }
     }
 
     /// Compiles, and notes the names read so that they can be checked against the case's.
@@ -201,20 +172,4 @@ impl Decoder {
         };
         self.report(problem.help(help));
     }
-}
-
-/// The expression that a template such as `'{{ os }}' == 'linux'` makes, if that is certain: each
-/// `{{ }}` holds a name, and is in quotes or gives a number.
-fn without_braces(template: &str, span: Span) -> Option<String> {
-    static BRACES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let numbers = r"cuda|page_size|\w+_version|compute_capability|device_memory|attr\.\w+";
-        [
-            r#"['"]\{\{ *(\w+) *\}\}['"]"#.into(),
-            format!(r"\{{\{{ *({numbers}) *\}}\}}"),
-        ]
-        .map(|pattern: String| Regex::new(&pattern).expect("the pattern is valid"))
-    });
-    let text = BRACES[0].replace_all(template, "($1 | string)");
-    let text = BRACES[1].replace_all(&text, "($1)");
-    (!text.contains("{{") && Expression::bare(&text, span).is_ok()).then(|| text.into_owned())
 }

@@ -66,21 +66,18 @@ impl Diagnostic {
         const MOST_LISTED: usize = 20;
         const MOST_COMPARED: usize = 1000;
         let mut seen = HashSet::new();
-        let candidates: Vec<&str> = candidates
-            .into_iter()
-            .take(MOST_COMPARED)
-            .filter(|&word| seen.insert(word))
-            .collect();
-        match nearest(wrong, candidates.iter().copied()) {
+        let mut words = Vec::from_iter(candidates.into_iter().take(MOST_COMPARED));
+        words.retain(|&word| seen.insert(word));
+        let more = if words.len() > MOST_LISTED {
+            ", ..."
+        } else {
+            ""
+        };
+        match nearest(wrong, words.iter().copied()) {
             Some(near) => self.help(format!("did you mean `{near}`?")),
-            None if candidates.is_empty() => self,
+            None if words.is_empty() => self,
             None => {
-                let listed = candidates[..candidates.len().min(MOST_LISTED)].join("`, `");
-                let more = if candidates.len() > MOST_LISTED {
-                    ", ..."
-                } else {
-                    ""
-                };
+                let listed = words[..words.len().min(MOST_LISTED)].join("`, `");
                 self.help(format!("expected one of `{listed}`{more}"))
             }
         }
@@ -88,17 +85,11 @@ impl Diagnostic {
 
     /// Plain text in rustc's style, headed `kind: message`, with no final line end.
     pub fn render(&self, kind: &str, source: &Source) -> String {
-        let primary = (AnnotationKind::Primary, self.span, &*self.label);
-        let related = self
-            .related
-            .iter()
-            .map(|(span, label)| (AnnotationKind::Context, *span, &**label));
-        let places: Vec<LabelledSpan> = std::iter::once(primary).chain(related).collect();
-        let lines = || {
-            places
-                .iter()
-                .map(|&(_, span, _)| source.line_span(source.line(span)))
-        };
+        let mut places = vec![(AnnotationKind::Primary, self.span, &*self.label)];
+        for (span, label) in &self.related {
+            places.push((AnnotationKind::Context, *span, label));
+        }
+        let lines = || places.iter().map(|it| source.line_around(it.1));
         let all_lines = Span {
             start: lines().map(|line| line.start).min().unwrap_or(0),
             end: lines().map(|line| line.end).max().unwrap_or(0),
@@ -115,11 +106,8 @@ impl Diagnostic {
                 let origin = Origin::path(&*source.path)
                     .line(source.line(span) as usize)
                     .char_column(source.column(span) as usize);
-                group = group.element(origin).element(snippet(
-                    source,
-                    surroundings(source, span),
-                    &[place],
-                ));
+                let excerpt = snippet(source, surroundings(source, span), &[place]);
+                group = group.element(origin).element(excerpt);
             }
         }
         let group = group
@@ -139,7 +127,7 @@ type LabelledSpan<'a> = (AnnotationKind, Span, &'a str);
 fn surroundings(source: &Source, span: Span) -> Span {
     const BEFORE: u32 = 40;
     const AFTER: u32 = 60;
-    let line = source.line_span(source.line(span));
+    let line = source.line_around(span);
     let boundary = |offset: u32| source.text.floor_char_boundary(offset as usize);
     let start = span.start.saturating_sub(BEFORE).max(line.start);
     let end = span.start.saturating_add(AFTER).min(line.end);
@@ -154,8 +142,7 @@ fn snippet<'a>(
     let text = source.slice(shown);
     let within = |at: u32| text.floor_char_boundary(at.saturating_sub(shown.start) as usize);
     let annotations = places.iter().map(|&(kind, span, label)| {
-        let line = source.line_span(source.line(span));
-        let end = span.end.max(span.start).min(line.end);
+        let end = span.end.max(span.start).min(source.line_around(span).end);
         kind.span(within(span.start)..within(end))
             .label((!label.is_empty()).then_some(label))
     });
@@ -173,35 +160,21 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let wrong = wrong.to_lowercase();
     let letters = wrong.chars().count();
     let tolerance = (letters / 3).max(1).min(letters.saturating_sub(1));
-    candidates
-        .into_iter()
-        .filter(|candidate| candidate.len() <= LONGEST_WORD)
-        .map(|candidate| {
-            (
-                strsim::osa_distance(&wrong, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|&(distance, candidate)| {
-            distance <= tolerance || letters > 3 && candidate.starts_with(&wrong)
-        })
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
+    let close = candidates.into_iter().filter_map(|word| {
+        let lower = (word.len() <= LONGEST_WORD).then(|| word.to_lowercase())?;
+        let distance = strsim::osa_distance(&wrong, &lower);
+        let is_close = distance <= tolerance || letters > 3 && word.starts_with(&wrong);
+        is_close.then_some((distance, word))
+    });
+    Some(close.min_by_key(|&(distance, _)| distance)?.1)
 }
 
 /// A user's text in backticks, on one line and cut short if it is long.
 pub fn quote(text: &str) -> String {
     const LONGEST: usize = 80;
-    let shown = text[..text.floor_char_boundary(LONGEST)]
-        .lines()
-        .next()
-        .unwrap_or_default();
-    format!(
-        "`{shown}{}`",
-        if shown.len() < text.trim_end().len() {
-            "..."
-        } else {
-            ""
-        }
-    )
+    let start = &text[..text.floor_char_boundary(LONGEST)];
+    match start.lines().next().unwrap_or_default() {
+        shown if shown.len() < text.trim_end().len() => format!("`{shown}...`"),
+        shown => format!("`{shown}`"),
+    }
 }

@@ -60,21 +60,15 @@ impl ErrorCode {
         if name.eq_ignore_ascii_case(ANY_NAME) {
             return Some(Self::ANY);
         }
-        let squashed = name.replace('_', "").to_ascii_lowercase();
-        let bare = squashed
-            .strip_prefix("cudaerror")
-            .or(squashed.strip_prefix("cuda"))
-            .unwrap_or(&squashed);
+        let name = name.replace('_', "").to_ascii_lowercase();
+        let bare = name.strip_prefix("cudaerror").or(name.strip_prefix("cuda"));
+        let bare = bare.unwrap_or(&name).bytes();
+        // This runs for each instance, so the known names are compared in place.
         let is_it = |known: &str| {
             let letters = known.bytes().filter(|&byte| byte != b'_');
-            !known.is_empty()
-                && letters
-                    .map(|byte| byte.to_ascii_lowercase())
-                    .eq(bare.bytes())
+            !known.is_empty() && letters.map(|it| it.to_ascii_lowercase()).eq(bare.clone())
         };
-        let found = ERRORS
-            .iter()
-            .find(|(_, ours, runtime)| is_it(ours) || is_it(runtime));
+        let found = ERRORS.iter().find(|it| is_it(it.1) || is_it(it.2));
         found.map(|&(code, ..)| Self(code))
     }
 

@@ -25,12 +25,8 @@ impl ErrorName {
             && let value = formula.value(scope)?
             && value.as_object().is_some()
         {
-            return value
-                .try_iter()
-                .into_iter()
-                .flatten()
-                .map(|name| self.code(&to_text(&name)))
-                .collect();
+            let names = value.try_iter().into_iter().flatten();
+            return names.map(|name| self.code(&to_text(&name))).collect();
         }
         Ok(vec![self.get(scope)?])
     }
@@ -67,23 +63,16 @@ records! {
 
 /// The results that a step accepts.
 #[derive(Clone, Debug)]
-pub struct Errors {
-    by_api: ErrorsByApi,
-}
+pub struct Errors(ErrorsByApi);
 
 impl Errors {
     pub fn get(&self, api: Api, scope: &dyn Lookup) -> Evaluated<Vec<ErrorCode>> {
-        let names = if api == Api::Runtime {
-            &self.by_api.runtime
-        } else {
-            &self.by_api.driver
+        let names = match api {
+            Api::Runtime => &self.0.runtime.0,
+            Api::Driver => &self.0.driver.0,
         };
-        Ok(names
-            .0
-            .iter()
-            .map(|name| name.all(scope))
-            .collect::<Evaluated<Vec<_>>>()?
-            .concat())
+        let lists: Evaluated<Vec<_>> = names.iter().map(|name| name.all(scope)).collect();
+        Ok(lists?.concat())
     }
 }
 
@@ -97,11 +86,9 @@ impl Decode for Errors {
             })?,
         };
         if by_api.runtime.0.is_empty() && by_api.driver.0.is_empty() {
-            return decoder.fail(
-                Diagnostic::new(node.span, "no error is named").help("`none` means success"),
-            );
+            return decoder.fail_at(node.span, "no error is named", "`none` means success");
         }
-        Some(Self { by_api })
+        Some(Self(by_api))
     }
 
     fn form() -> Form {

@@ -11,7 +11,7 @@ use super::diagnostic::quote;
 use super::lint::{Check, Outline};
 use super::literal::{self, BadLiteral, Literal};
 use super::names::JINJA_WORDS;
-use super::token::{Token, TokenKind, tokenize};
+use super::token::{Token, TokenKind, is_variable, tokenize};
 use super::words::{Keyword, UNLIMITED};
 use super::{Attribute, Diagnostic, Span, limits};
 
@@ -21,6 +21,7 @@ pub const ATTRIBUTE_PREFIX: &str = "attr__";
 /// How many compiled forms are kept at once. Each takes 13 KB, so a file full of different
 /// expressions would otherwise take gigabytes.
 const MOST_KEPT: usize = 10_000;
+/// How many [`CompiledExpression`]s exist.
 static ALIVE: AtomicUsize = AtomicUsize::new(0);
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
@@ -84,9 +85,8 @@ impl Expression {
         let mut rest = text;
         while let Some((before, after)) = rest.split_once("{{") {
             let Some((inside, after)) = after.split_once("}}") else {
-                return Err(Diagnostic::new(span, "this `{{` is never closed")
-                    .help("add `}}`")
-                    .into());
+                let problem = Diagnostic::new(span, "this `{{` is never closed");
+                return Err(problem.help("add `}}`").into());
             };
             parts.extend((!before.is_empty()).then(|| Self::Constant(before.into())));
             parts.push(Self::bare(inside, span)?);
@@ -116,13 +116,11 @@ impl Expression {
         let source = rewrite(text, &tokens, span)?;
         let help = "expressions are like `2 * size` or `ptds and cuda == 13`; \
                     sizes are like `4KiB`, and times like `2ms`";
-        let program = ENVIRONMENT
-            .compile_expression_owned(source.clone())
-            .map_err(|error| {
-                Diagnostic::new(span, format!("{} is not an expression", quote(text)))
-                    .label(reason(&error))
-                    .help(help)
-            })?;
+        let program = ENVIRONMENT.compile_expression_owned(source.clone());
+        let program = program.map_err(|error| {
+            let problem = Diagnostic::new(span, format!("{} is not an expression", quote(text)));
+            problem.label(reason(&error)).help(help)
+        })?;
         let names = names_in(&source);
         Ok(match names.as_slice() {
             [name] if **name == source => Self::Name(name.clone()),
@@ -189,22 +187,17 @@ impl Expression {
     }
 
     pub fn evaluate(&self, scope: &dyn Lookup, span: Span) -> Evaluated<Value> {
-        let fail = |message: String| Box::new(Diagnostic::new(span, message));
-        let lookup = |name: &str| {
-            scope
-                .lookup(name)
-                .ok_or_else(|| fail(format!("unknown name {}", quote(name))))
-        };
+        let fail = |message: &str| Box::new(Diagnostic::new(span, message));
+        let unknown = |name: &str| fail(&format!("unknown name {}", quote(name)));
+        let lookup = |name: &str| scope.lookup(name).ok_or_else(|| unknown(name));
         let value = match self {
             Self::Constant(value) => return Ok(value.clone()),
             Self::Name(name) => return lookup(name),
             Self::Compiled(compiled) => {
-                let bindings = compiled
-                    .names
-                    .iter()
-                    .map(|name| Ok((name.clone(), lookup(name)?)));
-                let result = compiled.evaluate(Bindings(bindings.collect::<Evaluated<_>>()?));
-                result.map_err(|error| fail(format!("the expression fails: {}", reason(&error))))?
+                let bind = |name: &Arc<str>| Ok((name.clone(), lookup(name)?));
+                let bindings = compiled.names.iter().map(bind).collect::<Evaluated<_>>()?;
+                let failed = |error| fail(&format!("the expression fails: {}", reason(&error)));
+                compiled.evaluate(Bindings(bindings)).map_err(failed)?
             }
             Self::Template(parts) => {
                 let mut text = String::new();
@@ -216,25 +209,18 @@ impl Expression {
                 text.into()
             }
             Self::List(items) => {
-                let values = items
-                    .iter()
-                    .map(|item| as_literal(item.evaluate(scope, span)?, span));
-                values.collect::<Evaluated<Value>>()?
+                let value = |item: &Self| as_literal(item.evaluate(scope, span)?, span);
+                items.iter().map(value).collect::<Evaluated<Value>>()?
             }
         };
-        match value.kind() {
-            ValueKind::Undefined => Err(fail(
-                "the expression has no value; an `if` needs its `else`".into(),
-            )),
-            _ if value
-                .len()
-                .is_some_and(|length| length > limits::VALUE_BYTES) =>
-            {
-                Err(fail(
-                    "the expression's value is over the limit of 64 KiB".into(),
-                ))
-            }
-            _ => Ok(value),
+        if value.is_undefined() {
+            Err(fail(
+                "the expression has no value; an `if` needs its `else`",
+            ))
+        } else if value.len() > Some(limits::VALUE_BYTES) {
+            Err(fail("the expression's value is over the limit of 64 KiB"))
+        } else {
+            Ok(value)
         }
     }
 }
@@ -256,10 +242,8 @@ pub fn whole_number(value: &Value) -> Option<i128> {
     if value.is_integer() {
         return i128::try_from(value.clone()).ok();
     }
-    let float = f64::try_from(value.clone())
-        .ok()
-        .filter(|_| value.is_number())?;
-    (float.fract() == 0.0 && float.abs() < 1e30).then_some(float as i128)
+    let float = f64::try_from(value.clone()).ok()?;
+    (value.is_number() && float.fract() == 0.0 && float.abs() < 1e30).then_some(float as i128)
 }
 
 /// Text that spells a literal, as `"{{ n }}KiB"` makes, counts as that literal.
@@ -270,35 +254,27 @@ pub fn as_literal(value: Value, span: Span) -> Evaluated<Value> {
 
 pub fn parse_literal(text: &str, span: Span) -> Evaluated<Option<Literal>> {
     Literal::parse(text).map_err(|BadLiteral { problem, help }| {
-        Diagnostic::new(span, format!("{} {problem}", quote(text)))
-            .help(help)
-            .into()
+        let problem = Diagnostic::new(span, format!("{} {problem}", quote(text)));
+        problem.help(help).into()
     })
 }
 
 fn reason(error: &minijinja::Error) -> String {
-    error
-        .detail()
-        .map_or_else(|| error.kind().to_string(), str::to_owned)
+    let kind = error.kind().to_string();
+    error.detail().map_or(kind, str::to_owned)
 }
 
 /// The variables that an expression reads, sorted. minijinja's own list lacks one that is sliced.
 fn names_in(source: &str) -> Vec<Arc<str>> {
     let tokens = tokenize(source);
     let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
-    let is_variable = |&(index, token): &(usize, &Token)| {
-        let before = [2, 1].map(|back| text(index.wrapping_sub(back)));
-        let is_member_filter_or_test = matches!(before, [_, "." | "|" | "is"] | ["is", "not"]);
-        let is_keyword_or_function =
-            matches!((token.text, text(index + 1)), (_, "=") | ("range", "("));
-        token.kind == TokenKind::Name
-            && !JINJA_WORDS.contains(&token.text)
-            && literal::boolean(token.text).is_none()
-            && !is_member_filter_or_test
-            && !is_keyword_or_function
+    let is_read = |&index: &usize| {
+        is_variable(&tokens, index)
+            && !JINJA_WORDS.contains(&text(index))
+            && literal::boolean(text(index)).is_none()
+            && !matches!((text(index), text(index + 1)), (_, "=") | ("range", "("))
     };
-    let names = tokens.iter().enumerate().filter(is_variable);
-    let names: BTreeSet<_> = names.map(|(_, token)| token.text).collect();
+    let names = BTreeSet::from_iter((0..tokens.len()).filter(is_read).map(text));
     names.into_iter().map(Arc::from).collect()
 }
 

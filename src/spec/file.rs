@@ -44,10 +44,7 @@ fn walk(
     let entries = folder.read_dir().map_err(failed)?;
     let names = entries.map(|entry| Ok(entry?.file_name()));
     let names: BTreeSet<_> = names.collect::<Result<_, _>>().map_err(failed)?;
-    for name in names
-        .iter()
-        .filter(|name| !is_clutter(&name.to_string_lossy()))
-    {
+    for name in names.iter().filter(|it| !is_clutter(&it.to_string_lossy())) {
         let path = folder.join(name);
         match path.metadata() {
             Ok(found) if found.is_dir() => walk(&path, entered, files)?,
@@ -100,19 +97,10 @@ pub fn read(path: &Path) -> (Source, Option<Diagnostic>) {
     let shown = absolute.strip_prefix(&working_directory).unwrap_or(path);
     let (text, problem) = match read_bytes(path) {
         Ok(bytes) => decode_text(&bytes),
-        Err(message) => (
-            String::new(),
-            Some(Diagnostic::new(Span::default(), message)),
-        ),
+        Err(why) => (String::new(), Some(Diagnostic::new(Span::default(), why))),
     };
-    (
-        Source::new(
-            with_slashes(shown),
-            stem(&absolute, &working_directory),
-            text,
-        ),
-        problem,
-    )
+    let stem = stem(&absolute, &working_directory);
+    (Source::new(with_slashes(shown), stem, text), problem)
 }
 
 /// Reads a YAML file that is not a spec. The error names the file and, if it can, the line.
@@ -151,10 +139,8 @@ fn decode_text(bytes: &[u8]) -> (String, Option<Diagnostic>) {
         _ => encoding_rs::UTF_8,
     };
     let (text, _, is_malformed) = encoding.decode(bytes);
-    let text = text
-        .trim_start_matches('\u{FEFF}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let text = text.trim_start_matches('\u{FEFF}');
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     // UTF-32 decodes as text that starts with a zero.
     let valid = !is_malformed && !text.starts_with('\0');
     let problem = (!valid).then(|| {

@@ -28,25 +28,18 @@ pub(super) fn decode_kernel(
 ) -> Option<Arc<Kernel>> {
     let Named { name, span, value } = kernel;
     if !names::is_identifier(&name) || BuiltInKernel::from_word(&name).is_some() {
-        let problem = Diagnostic::new(span, format!("{} cannot name a kernel", quote(&name)));
-        return decoder.fail(
-            problem.help("use the entry's name, which must not be that of a built-in kernel"),
-        );
+        let message = format!("{} cannot name a kernel", quote(&name));
+        let help = "use the entry's name, which must not be that of a built-in kernel";
+        return decoder.fail_at(span, message, help);
     }
     let (language, code) = match (value.cuda, value.ptx) {
         (Some(code), None) => (KernelLanguage::Cuda, code),
         (None, Some(code)) => (KernelLanguage::Ptx, code),
-        _ => {
-            return decoder.fail(
-                Diagnostic::new(span, "a kernel has one source").help("give `cuda` or `ptx`"),
-            );
-        }
+        _ => return decoder.fail_at(span, "a kernel has one source", "give `cuda` or `ptx`"),
     };
     if code.text.trim().is_empty() || code.text.contains('\0') {
-        return decoder.fail(Diagnostic::new(
-            code.span,
-            "a kernel's source must be text, and not empty",
-        ));
+        let message = "a kernel's source must be text, and not empty";
+        return decoder.fail(Diagnostic::new(code.span, message));
     }
     let lines = locate_lines(&code.text, code.span, source);
     Some(Arc::new(Kernel {

@@ -41,11 +41,8 @@ impl Literal {
         if let Ok(number) = plain.parse::<f64>() {
             return Ok(Some(Self::Float(sign as f64 * number)));
         }
-        let (digits, unit) = plain.split_at(
-            plain
-                .find(|c: char| !c.is_ascii_digit() && c != '.')
-                .unwrap_or(plain.len()),
-        );
+        let end = plain.find(|c: char| !c.is_ascii_digit() && c != '.');
+        let (digits, unit) = plain.split_at(end.unwrap_or(plain.len()));
         with_unit(sign, digits, unit.trim_start())
     }
 
@@ -96,11 +93,12 @@ pub struct BadLiteral {
 }
 
 impl BadLiteral {
+    fn new(problem: &'static str, help: String) -> Self {
+        Self { problem, help }
+    }
+
     fn too_large() -> Self {
-        Self {
-            problem: "is too large",
-            help: "numbers must fit in 64 bits".into(),
-        }
+        Self::new("is too large", "numbers must fit in 64 bits".into())
     }
 }
 
@@ -110,28 +108,20 @@ fn with_unit(sign: i128, digits: &str, unit: &str) -> Result<Option<Literal>, Ba
         return Ok(None);
     }
     let scaled = |scale: u64, smallest: &str| {
-        let number = format!("{whole}{fraction}")
-            .parse::<i128>()
-            .ok()
-            .and_then(|n| n.checked_mul(scale.into()));
-        let (number, divisor) = number
-            .zip(10_i128.checked_pow(fraction.len() as u32))
-            .ok_or_else(BadLiteral::too_large)?;
-        let help = || format!("write it in {smallest}");
-        (number % divisor == 0)
-            .then(|| sign * number / divisor)
-            .ok_or_else(|| BadLiteral {
-                problem: "is not whole",
-                help: help(),
-            })
+        let number = format!("{whole}{fraction}").parse::<i128>().ok();
+        let number = number.and_then(|number| number.checked_mul(scale.into()));
+        match number.zip(10_i128.checked_pow(fraction.len() as u32)) {
+            None => Err(BadLiteral::too_large()),
+            Some((number, divisor)) if number % divisor == 0 => Ok(sign * number / divisor),
+            Some(_) => Err(BadLiteral::new(
+                "is not whole",
+                format!("write it in {smallest}"),
+            )),
+        }
     };
     let unit = unit.replace(['\u{B5}', '\u{3BC}'], "u");
-    let scale = |units: &[(&str, u64)]| {
-        units
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(&unit))
-            .map(|u| u.1)
-    };
+    let scale =
+        |units: &[(&str, u64)]| Some(units.iter().find(|it| it.0.eq_ignore_ascii_case(&unit))?.1);
     if let Some(scale) = scale(&SIZE_UNITS) {
         return scaled(scale, "bytes").map(|bytes| Some(Literal::Bytes(bytes)));
     }
@@ -140,14 +130,9 @@ fn with_unit(sign: i128, digits: &str, unit: &str) -> Result<Option<Literal>, Ba
     }
     match unit.trim_end_matches(['b', 'i']) {
         prefix @ ("k" | "m" | "g" | "t") => {
-            let help = format!(
-                "write `{digits}{}iB` for powers of 1,024, or the number of bytes",
-                prefix.to_uppercase()
-            );
-            Err(BadLiteral {
-                problem: "is ambiguous",
-                help,
-            })
+            let meant = format!("{digits}{}iB", prefix.to_uppercase());
+            let help = format!("write `{meant}` for powers of 1,024, or the number of bytes");
+            Err(BadLiteral::new("is ambiguous", help))
         }
         _ => Ok(None),
     }

@@ -2,8 +2,8 @@
 //!
 //! `yaml` makes a tree of nodes that know their place. `decode` turns nodes into the structs of
 //! `document` and `steps`, whose definitions also give the JSON Schema and the reference page.
-//! `parse` puts these together, and gives each mistake to its case or to the whole file. `lint`
-//! finds the conditions that would drop a step without a word.
+//! `parse` puts these together, and gives each mistake to its case or to the whole file. `validate`
+//! checks the fields against each other, and `lint` finds the conditions that can never hold.
 
 mod attributes;
 pub mod case;
@@ -17,10 +17,12 @@ mod error_field;
 pub mod expression;
 pub mod file;
 mod form;
+mod grid;
 mod kernel;
 pub mod limits;
 mod lint;
 mod literal;
+mod lookalike;
 pub mod matrix;
 pub mod names;
 mod parse;
@@ -33,6 +35,7 @@ mod source;
 pub mod steps;
 pub mod token;
 pub mod units;
+mod validate;
 pub mod values;
 pub mod words;
 mod yaml;

@@ -2,7 +2,6 @@
 
 use super::diagnostic::quote;
 use super::expression::{ATTRIBUTE_PREFIX, Evaluated};
-
 use super::words::{Keyword, UNLIMITED, keywords};
 use super::{Diagnostic, Span, literal};
 
@@ -25,29 +24,24 @@ keywords! {
     }
 }
 
-/// Specs used these names before they were facts, so an author's own axis, var or counter hides
-/// the fact.
+/// The facts that an author's own axis, var or counter may hide, since stored specs use these names.
 const HIDEABLE_FACTS: [Fact; 2] = [Fact::GpuCount, Fact::Wsl];
 
 pub const JINJA_WORDS: [&str; 9] = ["and", "or", "not", "if", "else", "in", "is", "none", "None"];
 
 /// Whether the text can name a case, a control, a buffer or a handle.
 pub fn is_name(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    !text.is_empty() && text.bytes().all(is_allowed)
 }
 
 pub fn check_name(text: &str, span: Span) -> Evaluated<()> {
-    let problem = || Diagnostic::new(span, format!("{} is not a name", quote(text)));
     if is_name(text) {
-        Ok(())
-    } else {
-        Err(problem()
-            .help("names are ASCII letters, digits, `_` and `-`")
-            .into())
+        return Ok(());
     }
+    let problem = Diagnostic::new(span, format!("{} is not a name", quote(text)));
+    let help = "names are ASCII letters, digits, `_` and `-`";
+    Err(problem.help(help).into())
 }
 
 pub fn is_identifier(text: &str) -> bool {
@@ -74,9 +68,6 @@ pub fn check_variable(name: &str, span: Span) -> Evaluated<()> {
     } else {
         return Ok(());
     };
-    Err(
-        Diagnostic::new(span, format!("{} cannot name a variable", quote(name)))
-            .help(help)
-            .into(),
-    )
+    let message = format!("{} cannot name a variable", quote(name));
+    Err(Diagnostic::new(span, message).help(help).into())
 }

@@ -4,16 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::mem::take;
 use std::sync::Arc;
 
-use super::case::{Case, check_shared};
+use super::case::Case;
 use super::decode::{Decode, Decoder};
 use super::diagnostic::quote;
 use super::document::{CaseKeys, FileKeys, SharedKeys};
+use super::grid::too_many_instances;
 use super::kernel::{Kernel, decode_kernel};
 use super::lint::{Linter, Suspect};
-use super::matrix::too_many_instances;
+
 use super::record::{FieldSet, Fields};
 use super::yaml::{self, YamlKind, YamlMistake, YamlNode};
-use super::{Diagnostic, Source, Span, limits, names};
+use super::{Diagnostic, Source, Span, limits, lookalike, names, validate};
 
 const SMALLEST: &str = "the smallest spec is `cases: [{name: first, steps: [{sync: device}]}]`";
 
@@ -23,6 +24,12 @@ pub struct Spec {
     pub source: Arc<Source>,
     pub kernels: Vec<Arc<Kernel>>,
     pub cases: Vec<Case>,
+}
+
+impl Spec {
+    pub fn kernel(&self, name: &str) -> Option<&Arc<Kernel>> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
 }
 
 /// A file, with its mistakes set apart.
@@ -68,48 +75,17 @@ pub fn parse(source: Arc<Source>) -> Parsed {
         Err(problem) => parser.parsed.mistakes.push(*problem),
     }
     let mut parsed = parser.parsed;
-    let in_cases = parsed
-        .broken_cases
-        .iter_mut()
-        .flat_map(|case| &mut case.mistakes);
+    let in_cases = parsed.broken_cases.iter_mut();
+    let in_cases = in_cases.flat_map(|case| &mut case.mistakes);
     for problem in parsed.mistakes.iter_mut().chain(in_cases) {
-        name_lookalike(problem, &source, is_syntax);
+        lookalike::add_note(problem, &source, is_syntax);
     }
     parsed
 }
 
-/// Adds a note if the line holds a character that only looks right, as pasted text often does.
-fn name_lookalike(problem: &mut Diagnostic, source: &Source, is_syntax: bool) {
-    const NEAR: usize = 200;
-    let line = source.line(problem.span);
-    // YAML often notices only on the next line.
-    let first = if is_syntax {
-        line.saturating_sub(1).max(1)
-    } else {
-        line
-    };
-    let lookalike = (first..=line).find_map(|number| {
-        let text = source.slice(source.line_span(number));
-        let what = text
-            .chars()
-            .take(NEAR)
-            .find_map(|character| match character {
-                '\u{A0}' | '\u{2000}'..='\u{200B}' | '\u{202F}' | '\u{3000}' => {
-                    Some("a space that is not an ordinary one")
-                }
-                '\u{2018}' | '\u{2019}' | '\u{201C}' | '\u{201D}' => Some("a curly quote"),
-                '\u{2010}'..='\u{2015}' | '\u{2212}' => Some("a dash that is not a `-`"),
-                '\u{FF01}'..='\u{FF5E}' => Some("a full-width character"),
-                _ => None,
-            });
-        Some((
-            number,
-            what.or(text.starts_with("```").then_some("a Markdown fence"))?,
-        ))
-    });
-    problem
-        .notes
-        .extend(lookalike.map(|(number, what)| format!("line {number} has {what}")));
+/// Whether a key of the file is only a place for anchors.
+fn is_extension(key: &str) -> bool {
+    key.starts_with("x-")
 }
 
 struct Parser {
@@ -121,23 +97,14 @@ impl Parser {
     /// `mistakes` are those of the YAML itself, such as duplicate keys.
     fn file(&mut self, root: &YamlNode, mistakes: &[YamlMistake]) {
         // A mistake in an anchor is found again at each alias, and counts only there.
-        let anchors = root
-            .entries()
-            .iter()
-            .filter(|entry| entry.key.starts_with("x-"));
-        let cases = match root.get("cases").map(|node| &node.kind) {
-            Some(YamlKind::List(cases)) => &cases[..],
-            _ => &[],
-        };
+        let anchors = root.entries().iter().filter(|it| is_extension(&it.key));
+        let cases = root.get("cases").map_or(&[][..], YamlNode::items);
         let mut is_the_files = vec![true; mistakes.len()];
         for node in anchors.map(|entry| &entry.value).chain(cases) {
             is_the_files[node.mistakes.clone()].fill(false);
         }
-        let own = mistakes
-            .iter()
-            .zip(is_the_files)
-            .filter(|&(_, is_own)| is_own);
-        report_all(own.map(|(mistake, _)| mistake), &mut self.decoder);
+        let own = mistakes.iter().zip(is_the_files).filter(|it| it.1);
+        report_all(own.map(|it| it.0), &mut self.decoder);
         let shared = self.file_keys(root);
         self.parsed.mistakes = self.decoder.take_problems();
         self.parsed.lost_names = self.decoder.lost.clone();
@@ -149,13 +116,10 @@ impl Parser {
     /// The keys that the cases inherit.
     fn file_keys(&mut self, root: &YamlNode) -> Option<SharedKeys> {
         let decoder = &mut self.decoder;
-        let refuse = |decoder: &mut Decoder, span: Span, message: &str| {
-            decoder.fail(Diagnostic::new(span, message).help(SMALLEST))
-        };
         match root.kind {
             YamlKind::Map(_) => {}
-            YamlKind::Null => return refuse(decoder, root.span, "the file is empty"),
-            _ => return refuse(decoder, root.span, "a spec file is a map with `cases`"),
+            YamlKind::Null => return decoder.fail_at(root.span, "the file is empty", SMALLEST),
+            _ => return decoder.fail_at(root.span, "a spec file is a map with `cases`", SMALLEST),
         }
         let mut fields = Fields::new(root, None, decoder)?;
         let keys = FileKeys::take(&mut fields, decoder);
@@ -163,16 +127,14 @@ impl Parser {
         if let Some(version) = keys.as_ref().and_then(|keys| keys.version.as_ref())
             && &*version.text != "1"
         {
-            let message = format!(
-                "this cuspec reads specs of version 1, not {}",
-                quote(&version.text)
-            );
-            let problem = Diagnostic::new(version.span, message);
-            return decoder.fail(problem.help("write `version: 1`, or upgrade cuspec"));
+            let found = quote(&version.text);
+            let message = format!("this cuspec reads specs of version 1, not {found}");
+            let help = "write `version: 1`, or upgrade cuspec";
+            return decoder.fail_at(version.span, message, help);
         }
         let shared = SharedKeys::take(&mut fields, decoder);
         let cases = fields.node("cases");
-        let all_known = fields.finish(decoder, |key| key.starts_with("x-"));
+        let all_known = fields.finish(decoder, is_extension);
         let spec = &mut self.parsed.spec;
         for kernel in keys.map(|keys| keys.kernels.0).unwrap_or_default() {
             spec.kernels
@@ -181,9 +143,7 @@ impl Parser {
         if let Some(kernels) = root.get("kernels")
             && kernels.entries().len() != spec.kernels.len()
         {
-            decoder
-                .lost
-                .extend(kernels.entries().iter().map(|entry| (*entry.key).into()));
+            decoder.lost.extend(keys_of(kernels));
         }
 
         let cases = match cases.map(|node| (node, &node.kind)) {
@@ -192,19 +152,23 @@ impl Parser {
                 return decoder.expected("a list of cases, each after `- `", node);
             }
             None if !all_known => return None,
-            _ => return refuse(decoder, cases.unwrap_or(root).span, "the file has no cases"),
+            _ => {
+                return decoder.fail_at(
+                    cases.unwrap_or(root).span,
+                    "the file has no cases",
+                    SMALLEST,
+                );
+            }
         };
-        let inherited = root
-            .entries()
-            .iter()
-            .filter(|entry| !entry.key.starts_with("x-") && entry.key != "cases");
+        let inherited = root.entries().iter();
+        let inherited = inherited.filter(|it| !is_extension(&it.key) && it.key != "cases");
         let inherited: usize = inherited.map(|entry| count_nodes(&entry.value)).sum();
         if inherited.saturating_mul(cases.len()) > 4 * limits::NODES {
             let message = "the file's keys, counted once for each case, are over the limit of \
                            four million nodes";
-            return decoder.fail(Diagnostic::new(root.span, message).help("split the file"));
+            return decoder.fail_at(root.span, message, "split the file");
         }
-        salvage(shared, all_known, root, decoder)
+        checked_or_empty(shared, all_known, root, decoder)
     }
 
     fn cases(
@@ -224,12 +188,8 @@ impl Parser {
         for node in nodes {
             decoder.lost.clone_from(&self.parsed.lost_names);
             let tables = [root, node].map(|keys| [keys.get("matrix"), keys.get("vars")]);
-            let entries = tables
-                .into_iter()
-                .flatten()
-                .flatten()
-                .flat_map(YamlNode::entries);
-            decoder.variables = entries.map(|entry| (*entry.key).into()).collect();
+            let tables = tables.into_iter().flatten().flatten();
+            decoder.variables = tables.flat_map(keys_of).collect();
             report_all(&mistakes[node.mistakes.clone()], decoder);
             let name = claim_name(node, &mut names, decoder);
             let case = decode_case(node, file, decoder);
@@ -237,27 +197,22 @@ impl Parser {
             let checks = take(&mut decoder.checks);
             let mut suspects = vec![];
             if let Some(case) = &case {
-                case.check_uses(&file_uses, decoder);
-                case.check_uses(&uses, decoder);
+                validate::case(case, file_uses.iter().chain(&uses), decoder);
                 instances += u64::from(case.grid.size);
                 if instances > limits::INSTANCES {
                     self.parsed.mistakes.push(too_many_instances(case.span));
                     break;
                 }
                 if decoder.lost.is_empty() {
-                    let fields = file_checks.iter().chain(&checks);
-                    suspects = linter.suspects(case, &file.matrix, fields);
+                    suspects = linter.suspects(case, &file.matrix, [&file_checks, &checks]);
                 }
             }
-            let mistakes = decoder.take_problems();
-            decoded.push((
-                BrokenCase {
-                    name,
-                    mistakes,
-                    remains: case,
-                },
-                suspects,
-            ));
+            let case = BrokenCase {
+                name,
+                mistakes: decoder.take_problems(),
+                remains: case,
+            };
+            decoded.push((case, suspects));
         }
         for (mut case, suspects) in decoded {
             for problem in linter.mistakes(suspects) {
@@ -292,11 +247,8 @@ fn claim_name<'n>(
     let name = node.scalar()?;
     if let Some(&first) = taken.get(name) {
         let problem = Diagnostic::new(node.span, format!("two cases are named {}", quote(name)));
-        return decoder.fail(
-            problem
-                .related(first, "the first")
-                .help("rename one: each instance needs an id of its own"),
-        );
+        let help = "rename one: each instance needs an id of its own";
+        return decoder.fail(problem.related(first, "the first").help(help));
     }
     taken.insert(name, node.span);
     names::is_name(name).then(|| name.into())
@@ -307,39 +259,33 @@ fn decode_case(node: &YamlNode, file: &SharedKeys, decoder: &mut Decoder) -> Opt
     let keys = CaseKeys::take(&mut fields, decoder);
     let own = SharedKeys::take(&mut fields, decoder);
     let all_known = fields.finish(decoder, |_| false);
-    let own = salvage(own, all_known, node, decoder)?;
+    let own = checked_or_empty(own, all_known, node, decoder)?;
     Case::new(file, own, keys?, decoder)
 }
 
 /// The keys of a file or a case. If they did not decode, the steps are checked without them.
-fn salvage(
+fn checked_or_empty(
     shared: Option<SharedKeys>,
     all_known: bool,
     node: &YamlNode,
     decoder: &mut Decoder,
 ) -> Option<SharedKeys> {
     if shared.is_none() || !all_known {
-        let inner = node
-            .entries()
-            .iter()
-            .flat_map(|entry| entry.value.entries());
-        decoder.lost.extend(inner.map(|entry| (*entry.key).into()));
+        let values = node.entries().iter().map(|entry| &entry.value);
+        decoder.lost.extend(values.flat_map(keys_of));
     }
     let shared = shared
         .or_else(|| SharedKeys::decode(&YamlNode::new(node.span, YamlKind::Null), decoder))?;
-    check_shared(&shared, decoder);
+    validate::shared_keys(&shared, decoder);
     Some(shared)
 }
 
+fn keys_of(map: &YamlNode) -> impl Iterator<Item = Box<str>> {
+    map.entries().iter().map(|entry| (*entry.key).into())
+}
+
 fn count_nodes(node: &YamlNode) -> usize {
-    1 + match &node.kind {
-        YamlKind::List(items) => items.iter().map(count_nodes).sum(),
-        _ => node
-            .entries()
-            .iter()
-            .map(|entry| count_nodes(&entry.value))
-            .sum::<usize>(),
-    }
+    1 + node.children().map(count_nodes).sum::<usize>()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 use super::decode::{Decode, Decoder};
 use super::form::{Field, Form};
 use super::yaml::{YamlEntry, YamlKind, YamlNode};
-use super::{Diagnostic, cuda_words, nearest};
+use super::{cuda_words, nearest};
 
 /// Hands out a map's fields, then reports the keys that nothing asked for and the fields that were
 /// missing.
@@ -68,10 +68,8 @@ impl<'n, 'a> Fields<'n, 'a> {
             self.missing.retain(|&key| Some(key) != meant);
         }
         for key in &self.missing {
-            decoder.report(
-                Diagnostic::new(self.node.span, format!("missing `{key}`"))
-                    .help(format!("add `{key}: ...`")),
-            );
+            let help = format!("add `{key}: ...`");
+            decoder.report_at(self.node.span, format!("missing `{key}`"), help);
         }
         unknown.is_empty()
     }

@@ -24,14 +24,8 @@ fn describe(form: &Form) -> String {
         Form::List(item) => format!("list of {}", describe(item)),
         Form::Map(value, _) => format!("map to {}", describe(value)),
         Form::Record(fields) => {
-            format!(
-                "`{{{}}}`",
-                fields
-                    .iter()
-                    .map(|field| field.key)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let keys = Vec::from_iter(fields.iter().map(|field| field.key));
+            format!("`{{{}}}`", keys.join(", "))
         }
         Form::Either(forms) => match forms.as_slice() {
             [one, Form::List(item)] if describe(one) == describe(item) => {
@@ -44,39 +38,23 @@ fn describe(form: &Form) -> String {
 
 fn table(fields: &[Field]) -> String {
     let row = |field: &Field| {
-        let key = if field.required {
-            format!("**`{}`**", field.key)
-        } else {
-            format!("`{}`", field.key)
-        };
-        format!(
-            "| {key} | {} | {} |\n",
-            describe(&field.form),
-            field.help.replace('|', "\\|")
-        )
+        let (key, bold) = (field.key, if field.required { "**" } else { "" });
+        let (form, help) = (describe(&field.form), field.help.replace('|', "\\|"));
+        format!("| {bold}`{key}`{bold} | {form} | {help} |\n")
     };
-    format!(
-        "| key | takes | meaning |\n|---|---|---|\n{}",
-        fields.iter().map(row).collect::<String>()
-    )
+    let rows: String = fields.iter().map(row).collect();
+    format!("| key | takes | meaning |\n|---|---|---|\n{rows}")
 }
 
-fn entry(
-    heading: &str,
-    Field {
-        key, help, form, ..
-    }: &Field,
-) -> String {
-    let body = match form {
+fn entry(heading: &str, field: &Field) -> String {
+    let (key, help) = (field.key, &field.help);
+    let body = match &field.form {
         Form::Record(fields) if fields.is_empty() => format!("Written `{key}: {{}}`.\n"),
         Form::Record(fields) => table(fields),
         Form::Either(forms) => match forms.as_slice() {
             [Form::Scalar(_), Form::Record(fields)] => {
-                format!(
-                    "`{key}: NAME` is short for `{key}: {{{}: NAME}}`.\n\n{}",
-                    fields[0].key,
-                    table(fields)
-                )
+                let (first, table) = (fields[0].key, table(fields));
+                format!("`{key}: NAME` is short for `{key}: {{{first}: NAME}}`.\n\n{table}")
             }
             _ => "Its forms are under [Expectations](#expectations).\n".into(),
         },
@@ -87,10 +65,8 @@ fn entry(
 }
 
 fn page() -> String {
-    let file_keys: Vec<Field> = FileKeys::fields()
-        .into_iter()
-        .chain([cases_field()])
-        .collect();
+    let mut file_keys = FileKeys::fields();
+    file_keys.push(cases_field());
     let tables = [
         ("A file", file_keys),
         ("A case", CaseKeys::fields()),
@@ -101,32 +77,18 @@ fn page() -> String {
         ("Any step", StepOptions::fields()),
     ];
     let mut parts = vec![INTRODUCTION.to_owned()];
-    parts.extend(
-        tables
-            .iter()
-            .map(|(title, fields)| format!("## {title}\n\n{}", table(fields))),
-    );
+    for (title, fields) in tables {
+        parts.push(format!("## {title}\n\n{}", table(&fields)));
+    }
     let operations = Operation::variants();
-    let links: Vec<String> = operations
-        .iter()
-        .map(|operation| format!("[`{0}`](#{0})", operation.key))
-        .collect();
+    let links = Vec::from_iter(operations.iter().map(|it| format!("[`{0}`](#{0})", it.key)));
     parts.push(format!("## Operations\n\n{}\n", links.join(",\n")));
-    parts.extend(
-        operations
-            .iter()
-            .map(|operation| entry(operation.key, operation)),
-    );
-    parts.push(
-        "## Expectations\n\nThe key in the heading chooses the form. Each other key that is \
-         given is checked.\n"
-            .into(),
-    );
-    parts.extend(
-        Expect::variants()
-            .iter()
-            .map(|form| entry(&format!("expect: {{{}}}", form.key), form)),
-    );
+    parts.extend(operations.iter().map(|it| entry(it.key, it)));
+    let how = "The key in the heading chooses the form. Each other key that is given is checked.";
+    parts.push(format!("## Expectations\n\n{how}\n"));
+    for form in Expect::variants() {
+        parts.push(entry(&format!("expect: {{{}}}", form.key), &form));
+    }
     parts.join("\n")
 }
 

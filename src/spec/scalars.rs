@@ -2,6 +2,7 @@
 //! on evaluation.
 
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use minijinja::Value;
@@ -52,32 +53,28 @@ impl Formula {
     fn bare(what: &str, node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
         let text = decoder.scalar(what, node)?;
         let expression = decoder.expression(text, node.span)?;
-        decoder.lint_bare(text, &expression, what == "a condition", node.span);
-        Some(Self {
-            span: node.span,
-            expression,
-        })
+        let (span, is_condition) = (node.span, what == "a condition");
+        decoder
+            .checks
+            .add_bare(span, text, &expression, is_condition);
+        Some(Self { span, expression })
     }
 
     /// Decodes a field in which text without `{{ }}` is only text.
     fn quoted(what: &str, node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
         let text = decoder.scalar(what, node)?;
-        let expression = if text.contains("{{") {
-            decoder.expression(text, node.span)?
-        } else {
-            Expression::Constant(text.into())
+        let span = node.span;
+        let expression = match text.contains("{{") {
+            true => decoder.expression(text, span)?,
+            false => Expression::Constant(text.into()),
         };
-        Some(Self {
-            span: node.span,
-            expression,
-        })
+        Some(Self { span, expression })
     }
 
     pub fn constant(&self) -> Option<&Value> {
-        if let Expression::Constant(value) = &self.expression {
-            Some(value)
-        } else {
-            None
+        match &self.expression {
+            Expression::Constant(value) => Some(value),
+            _ => None,
         }
     }
 
@@ -101,24 +98,18 @@ impl Formula {
 /// A var's value: a literal or text, with any `{{ }}` evaluated, or a list of those.
 impl Decode for Formula {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
-        if let YamlKind::List(_) = node.kind {
-            let items = Vec::<Self>::decode(node, decoder)?;
-            let expression =
-                Expression::List(items.into_iter().map(|item| item.expression).collect());
-            return Some(Self {
-                span: node.span,
-                expression,
-            });
-        }
-        let formula = Self::quoted("a literal or text", node, decoder)?;
-        if formula.constant().is_none() {
-            return Some(formula);
-        }
-        let value = decoder.check(formula.value(&NoNames))?;
-        Some(Self {
-            expression: Expression::Constant(value),
-            ..formula
-        })
+        let expression = if let YamlKind::List(_) = node.kind {
+            let items = Vec::<Self>::decode(node, decoder)?.into_iter();
+            Expression::List(items.map(|item| item.expression).collect())
+        } else {
+            let formula = Self::quoted("a literal or text", node, decoder)?;
+            match formula.constant() {
+                Some(_) => Expression::Constant(decoder.check(formula.value(&NoNames))?),
+                None => formula.expression,
+            }
+        };
+        let span = node.span;
+        Some(Self { span, expression })
     }
 
     fn form() -> Form {
@@ -152,10 +143,9 @@ impl Word {
     }
 
     pub fn plain(&self) -> Option<&str> {
-        if let Self::Plain(plain) = self {
-            Some(&plain.text)
-        } else {
-            None
+        match self {
+            Self::Plain(plain) => Some(&plain.text),
+            Self::Template(_) => None,
         }
     }
 
@@ -175,10 +165,7 @@ impl Decode for Word {
             text if text.contains("{{") => {
                 Formula::quoted("a name", node, decoder).map(Self::Template)
             }
-            text => Some(Self::Plain(Text {
-                span: node.span,
-                text: text.into(),
-            })),
+            _ => Text::decode(node, decoder).map(Self::Plain),
         }
     }
 
@@ -202,11 +189,10 @@ impl<T: Keyword> Choice<T> {
 }
 
 pub fn keyword<T: Keyword>(word: &str, span: Span) -> Evaluated<T> {
-    let unknown = || {
-        Diagnostic::new(span, format!("{} is not a choice here", quote(word)))
-            .suggest(word, T::words())
-    };
-    T::from_word(word).ok_or_else(|| unknown().into())
+    T::from_word(word).ok_or_else(|| {
+        let problem = Diagnostic::new(span, format!("{} is not a choice here", quote(word)));
+        problem.suggest(word, T::words()).into()
+    })
 }
 
 impl<T: Keyword> Decode for Choice<T> {
@@ -224,10 +210,8 @@ impl<T: Keyword> Decode for Choice<T> {
 }
 
 pub fn wrong_value(what: &str, value: &Value, span: Span) -> Box<Diagnostic> {
-    let problem = Diagnostic::new(
-        span,
-        format!("expected {what}, found {}", quote(&to_text(value))),
-    );
+    let found = quote(&to_text(value));
+    let problem = Diagnostic::new(span, format!("expected {what}, found {found}"));
     Box::new(match value.kind() {
         ValueKind::Number if whole_number(value).is_none() => {
             problem.help("`//` divides and rounds down")
@@ -237,23 +221,16 @@ pub fn wrong_value(what: &str, value: &Value, span: Span) -> Box<Diagnostic> {
     })
 }
 
-pub fn integer(
-    value: &Value,
-    range: std::ops::RangeInclusive<i128>,
-    span: Span,
-) -> Evaluated<i128> {
+pub fn integer(value: &Value, range: RangeInclusive<i128>, span: Span) -> Evaluated<i128> {
     match whole_number(value) {
         Some(number) if range.contains(&number) => Ok(number),
         Some(number) => {
-            let most = if *range.end() == LARGEST_SIZE {
-                "2^60".into()
-            } else {
-                range.end().to_string()
+            let help = match range.into_inner() {
+                (least, LARGEST_SIZE) => format!("it must be from {least} to 2^60"),
+                (least, most) => format!("it must be from {least} to {most}"),
             };
             let problem = Diagnostic::new(span, format!("{number} is out of range"));
-            Err(problem
-                .help(format!("it must be from {} to {most}", range.start()))
-                .into())
+            Err(problem.help(help).into())
         }
         None => Err(wrong_value("a whole number", value, span)),
     }
@@ -261,6 +238,14 @@ pub fn integer(
 
 pub fn size(value: &Value, span: Span) -> Evaluated<u64> {
     integer(value, 0..=LARGEST_SIZE, span).map(|number| number as u64)
+}
+
+impl Size {
+    /// Its value, which must lie in a narrower range than a size's.
+    pub fn within(&self, scope: &dyn Lookup, range: RangeInclusive<u32>) -> Evaluated<u32> {
+        let range = (*range.start()).into()..=(*range.end()).into();
+        Ok(integer(&self.get(scope)?.into(), range, self.0.span)? as u32)
+    }
 }
 
 /// Defines fields that take a bare expression: their name in the reference, the literals that they
@@ -300,10 +285,8 @@ macro_rules! bare_expressions {
 }
 
 fn wrong_unit(what: &str, node: &YamlNode) -> Diagnostic {
-    let problem = Diagnostic::new(
-        node.span,
-        format!("expected a {what}, found {}", node.describe()),
-    );
+    let message = format!("expected a {what}, found {}", node.describe());
+    let problem = Diagnostic::new(node.span, message);
     match what {
         "time" => problem.help("a time has a unit, as in `200us`, `2ms` or `1s`"),
         "condition" => problem.help("write `true`, `false` or an expression"),
@@ -312,10 +295,9 @@ fn wrong_unit(what: &str, node: &YamlNode) -> Diagnostic {
 }
 
 fn limit(value: &Value, span: Span) -> Evaluated<u64> {
-    if value.as_str() == Some(UNLIMITED) {
-        Ok(u64::MAX)
-    } else {
-        size(value, span)
+    match value.as_str() {
+        Some(UNLIMITED) => Ok(u64::MAX),
+        _ => size(value, span),
     }
 }
 
@@ -362,24 +344,17 @@ bare_expressions! {
 
 /// A scalar that is a name in some places and a number in others, which only planning can tell.
 #[derive(Clone, Debug)]
-pub struct Loose {
+pub struct NameOrNumber {
     pub word: Word,
     pub number: Evaluated<Number>,
 }
 
-impl Decode for Loose {
+impl Decode for NameOrNumber {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
         let text = decoder.scalar("a name or a number", node)?;
-        let number = decoder.compile(text, node.span).map(|expression| {
-            Number(Formula {
-                span: node.span,
-                expression,
-            })
-        });
-        Some(Self {
-            word: Word::decode(node, decoder)?,
-            number,
-        })
+        let (span, compiled) = (node.span, decoder.compile(text, node.span));
+        let number = compiled.map(|expression| Number(Formula { span, expression }));
+        Word::decode(node, decoder).map(|word| Self { word, number })
     }
 
     fn form() -> Form {

@@ -7,18 +7,12 @@ use super::document::{CaseKeys, FileKeys, SharedKeys};
 use super::form::{Field, Form};
 use super::record::FieldSet;
 
-pub(super) fn case_fields() -> Vec<Field> {
-    CaseKeys::fields()
-        .into_iter()
-        .chain(SharedKeys::fields())
-        .collect()
-}
-
 pub(super) fn cases_field() -> Field {
-    let cases = Form::List(Box::new(Form::Named(
-        "CASE",
-        || Form::Record(case_fields()),
-    )));
+    let case = Form::Named("CASE", || {
+        let own = CaseKeys::fields().into_iter();
+        Form::Record(own.chain(SharedKeys::fields()).collect())
+    });
+    let cases = Form::List(Box::new(case));
     Field {
         required: true,
         ..Field::optional("cases", "The file's cases.", cases)
@@ -29,11 +23,8 @@ pub(super) fn cases_field() -> Field {
 pub fn schema_with(functions: &[&str]) -> String {
     let function = json!({"anyOf": [{"enum": functions}, template()]});
     let mut definitions = Map::from_iter([("FUNCTION".into(), function)]);
-    let fields = FileKeys::fields()
-        .into_iter()
-        .chain(SharedKeys::fields())
-        .chain([cases_field()])
-        .collect();
+    let fields = FileKeys::fields().into_iter().chain(SharedKeys::fields());
+    let fields = fields.chain([cases_field()]).collect();
     let mut schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A cuspec spec file",
@@ -98,11 +89,8 @@ fn object(
     others: Value,
     definitions: &mut Map<String, Value>,
 ) -> Map<String, Value> {
-    let required: Vec<&str> = fields
-        .iter()
-        .filter(|field| field.required)
-        .map(|field| field.key)
-        .collect();
+    let required = fields.iter().filter(|field| field.required);
+    let required = Vec::from_iter(required.map(|field| field.key));
     let mut properties = Map::new();
     for field in fields {
         let mut property = convert(field.form, definitions);

@@ -85,22 +85,20 @@ impl Source {
             let rest = &self.text.as_bytes()[block * BLOCK_BYTES..offset];
             self.block_starts[block] + count_characters(rest)
         };
-        let line = self.line_span(self.line(span));
-        characters_before(span.start) - characters_before(line.start) + 1
+        characters_before(span.start) - characters_before(self.line_around(span).start) + 1
+    }
+
+    /// The whole line on which `span` starts.
+    pub fn line_around(&self, span: Span) -> Span {
+        self.line_span(self.line(span))
     }
 
     /// The span of a line, counted from 1, without its line end.
     pub fn line_span(&self, line: u32) -> Span {
         let end_of_text = self.text.len() as u32;
-        let start = self
-            .line_starts
-            .get(line.saturating_sub(1) as usize)
-            .copied()
-            .unwrap_or(end_of_text);
-        let end = self
-            .line_starts
-            .get(line.max(1) as usize)
-            .map_or(end_of_text, |next| next - 1);
+        let start_of = |index: u32| self.line_starts.get(index as usize).copied();
+        let start = start_of(line.saturating_sub(1)).unwrap_or(end_of_text);
+        let end = start_of(line.max(1)).map_or(end_of_text, |next| next - 1);
         Span { start, end }
     }
 

@@ -49,6 +49,16 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// Whether the token with this index is a name that is neither a member, a filter nor a test.
+pub fn is_variable(tokens: &[Token], index: usize) -> bool {
+    let before = [2, 1].map(|back| tokens.get(index.wrapping_sub(back)).map(|it| it.text));
+    tokens[index].kind == TokenKind::Name
+        && !matches!(
+            before,
+            [_, Some("." | "|" | "is")] | [Some("is"), Some("not")]
+        )
+}
+
 pub fn tokenize(expression: &str) -> Vec<Token<'_>> {
     let tokens = TOKEN.find_iter(expression).map(|found| {
         let text = found.as_str();

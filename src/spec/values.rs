@@ -9,7 +9,7 @@ use super::decode::{Decode, Decoder};
 use super::expression::{Evaluated, Lookup};
 use super::form::{Field, Form};
 use super::record::{Fields, records};
-use super::scalars::{self, Choice, Loose, NoNames, Number, Size, Word};
+use super::scalars::{self, Choice, NameOrNumber, NoNames, Number, Size, Word};
 use super::words::{ElementType, Keyword, keywords};
 use super::yaml::{YamlEntry, YamlKind, YamlNode};
 use super::{Diagnostic, Span};
@@ -26,10 +26,10 @@ pub(super) fn only_entry<'n, 'a>(
             decoder.unknown_key(entry, keys);
             None
         }
-        _ => decoder.expected(
-            &format!("a map with one of the keys `{}`", keys.join("`, `")),
-            node,
-        ),
+        _ => {
+            let keys = keys.join("`, `");
+            decoder.expected(&format!("a map with one of the keys `{keys}`"), node)
+        }
     }
 }
 
@@ -56,17 +56,14 @@ pub enum Pattern {
 
 impl Decode for WrittenData {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
+        let span = node.span;
         if node.scalar().is_some() {
-            return Some(Self {
-                span: node.span,
-                pattern: Pattern::Element(ElementType::U8, Number::decode(node, decoder)?),
-            });
+            let pattern = Pattern::Element(ElementType::U8, Number::decode(node, decoder)?);
+            return Some(Self { span, pattern });
         }
         if let YamlKind::List(_) = node.kind {
-            return decoder.fail(
-                Diagnostic::new(node.span, "a list needs its type")
-                    .help("write it like `{u8: [1, 2, 3]}`"),
-            );
+            let help = "write it like `{u8: [1, 2, 3]}`";
+            return decoder.fail_at(span, "a list needs its type", help);
         }
         let keys: Vec<_> = ElementType::words().chain(["ramp", "random"]).collect();
         let YamlEntry { key, value, .. } = only_entry(node, &keys, decoder)?;
@@ -78,19 +75,13 @@ impl Decode for WrittenData {
             _ if key == "ramp" => Pattern::Ramp(Decode::decode(value, decoder)?),
             _ => Pattern::Random(Decode::decode(value, decoder)?),
         };
-        Some(Self {
-            span: node.span,
-            pattern,
-        })
+        Some(Self { span, pattern })
     }
 
     fn form() -> Form {
         Form::Named("DATA", || {
-            let ramp = Field::optional(
-                "ramp",
-                "0, 1, 2, ... in this type.",
-                Choice::<ElementType>::form(),
-            );
+            let types = Choice::<ElementType>::form();
+            let ramp = Field::optional("ramp", "0, 1, 2, ... in this type.", types);
             let random = Field::optional("random", "Random bytes from this seed.", Number::form());
             let fields = element_fields(Several::<Number>::form).chain([ramp, random]);
             Form::Either(vec![Number::form(), Form::Record(fields.collect())])
@@ -103,13 +94,13 @@ impl Decode for WrittenData {
 pub enum Contents {
     Data(WrittenData),
     /// A byte or a buffer's name.
-    Scalar(Loose),
+    Scalar(NameOrNumber),
 }
 
 impl Decode for Contents {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
         match node.kind {
-            YamlKind::Scalar(_) => Loose::decode(node, decoder).map(Self::Scalar),
+            YamlKind::Scalar(_) => NameOrNumber::decode(node, decoder).map(Self::Scalar),
             _ => WrittenData::decode(node, decoder).map(Self::Data),
         }
     }
@@ -157,23 +148,19 @@ impl Decode for WrittenLocation {
 
     fn form() -> Form {
         Form::Named("LOCATION", || {
-            Form::Either(vec![
-                Choice::<LocationWord>::form(),
-                NumaNode::form(),
-                GpuNumber::form(),
-            ])
+            let words = Choice::<LocationWord>::form();
+            Form::Either(vec![words, NumaNode::form(), GpuNumber::form()])
         })
     }
 }
 
 fn is_a_number(node: &YamlNode) -> bool {
-    node.scalar()
-        .is_some_and(|text| text.parse::<u32>().is_ok())
+    node.scalar().is_some_and(|it| it.parse::<u32>().is_ok())
 }
 
 fn bare_gpu_number<T>(node: &YamlNode, decoder: &mut Decoder) -> Option<T> {
     let help = format!("write `{{gpu: {}}}`", node.scalar()?);
-    decoder.fail(Diagnostic::new(node.span, "a number alone names no GPU").help(help))
+    decoder.fail_at(node.span, "a number alone names no GPU", help)
 }
 
 /// The other side of a `peer_access`.
@@ -218,9 +205,8 @@ impl<T: Decode + Clone> Decode for Range<T> {
             });
         }
         if node.entries().is_empty() {
-            let problem =
-                Diagnostic::new(node.span, "with no bounds, this expectation cannot fail");
-            return decoder.fail(problem.help("give `at_least`, `at_most` or both"));
+            let message = "with no bounds, this expectation cannot fail";
+            return decoder.fail_at(node.span, message, "give `at_least`, `at_most` or both");
         }
         let mut fields = Fields::new(node, None, decoder)?;
         let at_least = fields.take("at_least", decoder);
@@ -297,19 +283,14 @@ impl RegexField {
             Self::Compiled(regex) => return Ok(regex.clone()),
             Self::Template(word) => word,
         };
-        RegexBuilder::new(&word.get(scope)?)
-            .size_limit(1 << 20)
-            .build()
-            .map(Arc::new)
-            .map_err(|error| {
-                let text = error.to_string();
-                let reason = text
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ");
-                Diagnostic::new(word.span(), format!("invalid regex: {reason}")).into()
-            })
+        let mut builder = RegexBuilder::new(&word.get(scope)?);
+        let regex = builder.size_limit(1 << 20).build().map_err(|error| {
+            let text = error.to_string();
+            let reason = text.lines().last().unwrap_or_default();
+            let message = format!("invalid regex: {}", reason.trim_start_matches("error: "));
+            Diagnostic::new(word.span(), message)
+        })?;
+        Ok(regex.into())
     }
 }
 

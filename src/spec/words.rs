@@ -10,10 +10,7 @@ pub trait Keyword: Copy + 'static {
     fn word(self) -> &'static str;
 
     fn from_word(word: &str) -> Option<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|candidate| candidate.word() == word)
+        Self::ALL.iter().copied().find(|it| it.word() == word)
     }
 
     fn words() -> impl Iterator<Item = &'static str> {

@@ -25,20 +25,24 @@ impl Requirements<'_> {
     }
 
     /// A constant or a field must be known to the driver, and to a libcudart that passes it on.
-    fn argument(&self, argument: &RawArgument, of_type: Type, is_runtime: bool) -> Supported {
-        let since = |name: &str, version| match is_runtime {
+    fn name(&self, name: &str, version: u32, is_runtime: bool) -> Supported {
+        match is_runtime {
             true => self.version(&format!("`{name}`"), version),
             false => self.driver(&format!("`{name}`"), version),
-        };
+        }
+    }
+
+    fn argument(&self, argument: &RawArgument, of_type: Type, is_runtime: bool) -> Supported {
+        let since = |name, version| self.name(name, version, is_runtime);
         let inner = match of_type.shape {
             Shape::Pointer(inner) | Shape::Array(inner) => inner,
             _ => of_type,
         };
         match argument {
             RawArgument::Kernel(..) if is_runtime => self.kernel(),
-            RawArgument::Constants(all) => all
-                .iter()
-                .try_for_each(|constant| since(constant.name(), constant.since())),
+            RawArgument::Constants(all) => {
+                all.iter().try_for_each(|it| since(it.name(), it.since()))
+            }
             RawArgument::Save(_, Some(initial)) => self.argument(initial, of_type, is_runtime),
             RawArgument::List(items) => items
                 .iter()
@@ -68,12 +72,7 @@ impl Requirements<'_> {
         for name in place.path.split(['.', '[']) {
             match (of_type.field(name), of_type.shape) {
                 (Some(field), _) => {
-                    let is_runtime = of_type.name.starts_with("cuda");
-                    (if is_runtime {
-                        Self::version
-                    } else {
-                        Self::driver
-                    })(self, &format!("`{name}`"), field.since)?;
+                    self.name(name, field.since, of_type.name.starts_with("cuda"))?;
                     of_type = field.of_type;
                 }
                 (None, Shape::Array(element)) if name.ends_with(']') => of_type = element,
@@ -88,9 +87,7 @@ impl Requirements<'_> {
             ValueTest::Equal(Term::Scalar(RawArgument::Constants(all))) => &all[..],
             _ => &[],
         });
-        constants.try_for_each(|constant| {
-            self.driver(&format!("`{}`", constant.name()), constant.since())
-        })?;
+        constants.try_for_each(|it| self.name(it.name(), it.since(), false))?;
         self.terms(check.leaves())
     }
 }

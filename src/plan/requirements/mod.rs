@@ -7,13 +7,11 @@ mod calls;
 
 use std::cell::Cell;
 
-use super::expectation::Query;
-use super::handles::{Location, Region};
-use super::instance::{Instance, Step};
-use super::op::{GraphEdit, Op, Update};
 use super::scope::Scope;
-use super::topology::{ContextKind, Shared};
-use super::work::{Conditional, Launch, Node, Work};
+use super::{
+    Conditional, ContextKind, GraphEdit, Instance, Launch, Location, Node, Op, Query, Region,
+    Shared, Step, Update, Work,
+};
 use crate::spec::Attribute;
 use crate::spec::units::{format_size, format_version};
 use crate::spec::words::{Api, Backend, Cuda, MemoryFlag, MemoryKind, Os, PoolKind, WaitUntil};
@@ -25,19 +23,17 @@ pub fn check(instance: &Instance, scope: &Scope) -> Supported {
     let checker = Requirements {
         instance,
         scope,
-        is_hopeless: Cell::new(false),
+        fails_everywhere: Cell::new(false),
     };
     let result = check_all(&checker);
-    if !checker.is_hopeless.get() {
+    if !checker.fails_everywhere.get() {
         scope.depends_on_the_machine.set(true);
     }
     result
 }
 
 fn check_all(checker: &Requirements) -> Supported {
-    let Requirements {
-        instance, scope, ..
-    } = *checker;
+    let (instance, scope) = (checker.instance, checker.scope);
     if instance.cuda == Cuda::V13 {
         checker.driver("CUDA 13", 13000)?;
     }
@@ -78,7 +74,7 @@ struct Requirements<'a> {
     instance: &'a Instance,
     scope: &'a Scope<'a>,
     /// The instance's API or major version lacks something, so no machine could run it.
-    is_hopeless: Cell<bool>,
+    fails_everywhere: Cell<bool>,
 }
 
 impl Requirements<'_> {
@@ -88,22 +84,21 @@ impl Requirements<'_> {
 
     /// Both the driver and the toolkit must be of this version.
     fn version(&self, feature: &str, version: u32) -> Supported {
-        self.is_hopeless
+        self.fails_everywhere
             .set(self.instance.cuda == Cuda::V12 && version >= 13000);
         self.driver(feature, version)?;
         at_least(feature, "CUDA", version, self.scope.toolkit_version())
     }
 
     fn needs_the_other_api(&self, reason: &str) -> Supported {
-        self.is_hopeless.set(true);
+        self.fails_everywhere.set(true);
         Err(reason.into())
     }
 
     fn attribute(&self, feature: &str, attribute: Attribute) -> Supported {
-        if self.scope.facts.has(attribute) {
-            Ok(())
-        } else {
-            Err(format!("{feature} needs `attr.{attribute}`"))
+        match self.scope.facts.has(attribute) {
+            true => Ok(()),
+            false => Err(format!("{feature} needs `attr.{attribute}`")),
         }
     }
 
@@ -119,10 +114,8 @@ impl Requirements<'_> {
     }
 
     fn virtual_memory(&self) -> Supported {
-        self.attribute(
-            "virtual memory",
-            Attribute::VirtualMemoryManagementSupported,
-        )
+        let attribute = Attribute::VirtualMemoryManagementSupported;
+        self.attribute("virtual memory", attribute)
     }
 
     fn migration(&self, feature: &str, to: Option<Location>) -> Supported {
@@ -134,13 +127,9 @@ impl Requirements<'_> {
 
     /// The driver loads every kernel, and libcudart takes a `CUkernel` only from 12.8.
     fn kernel(&self) -> Supported {
+        let found = self.scope.toolkit_version();
         match self.instance.api {
-            Api::Runtime => at_least(
-                "a kernel on the runtime API",
-                "libcudart",
-                12080,
-                self.scope.toolkit_version(),
-            ),
+            Api::Runtime => at_least("a kernel on the runtime API", "libcudart", 12080, found),
             Api::Driver => Ok(()),
         }
     }
@@ -157,14 +146,12 @@ impl Requirements<'_> {
             if options.cooperative {
                 self.attribute("`cooperative`", Attribute::CooperativeLaunch)?;
             }
-            let limits = [
-                Attribute::MaxSharedMemoryPerBlock,
-                Attribute::MaxSharedMemoryPerBlockOptin,
-            ];
-            let most = limits
-                .map(|it| self.scope.facts.get(it))
-                .into_iter()
-                .fold(0, i64::max);
+            let usual = self.scope.facts.get(Attribute::MaxSharedMemoryPerBlock);
+            let most = usual.max(
+                self.scope
+                    .facts
+                    .get(Attribute::MaxSharedMemoryPerBlockOptin),
+            );
             let is_refused =
                 |node: &&Node| node.origin.span == origin.span && !node.errors.is_empty();
             if let Some(shared) = options.shared.filter(|&bytes| i64::from(bytes) > most)
@@ -198,32 +185,31 @@ impl Requirements<'_> {
         }
     }
 
-    fn descriptors(&self, feature: &str, is_supported: Supported) -> Supported {
+    fn descriptors(&self, feature: &str) -> Supported {
         match self.scope.facts.os {
             Os::Windows => Err(format!(
                 "{feature} needs file descriptors, which Windows lacks"
             )),
-            _ => is_supported,
+            _ => Ok(()),
         }
     }
 
     fn shareable_pool(&self) -> Supported {
         const FILE_DESCRIPTOR: i64 = 1;
-        const FEATURE: &str = "a shareable pool";
-        let types = Attribute::MempoolSupportedHandleTypes;
-        let is_supported = match self.scope.facts.get(types) & FILE_DESCRIPTOR {
+        let (feature, types) = ("a shareable pool", Attribute::MempoolSupportedHandleTypes);
+        self.descriptors(feature)?;
+        match self.scope.facts.get(types) & FILE_DESCRIPTOR {
             0 => Err(format!(
-                "{FEATURE} needs file descriptors in `attr.{types}`"
+                "{feature} needs file descriptors in `attr.{types}`"
             )),
             _ => Ok(()),
-        };
-        self.descriptors(FEATURE, is_supported)
+        }
     }
 
     fn shareable_physical(&self) -> Supported {
-        const FEATURE: &str = "shareable physical memory";
-        let attribute = Attribute::HandleTypePosixFileDescriptorSupported;
-        self.descriptors(FEATURE, self.attribute(FEATURE, attribute))?;
+        let feature = "shareable physical memory";
+        self.descriptors(feature)?;
+        self.attribute(feature, Attribute::HandleTypePosixFileDescriptorSupported)?;
         self.virtual_memory()
     }
 
@@ -232,11 +218,7 @@ impl Requirements<'_> {
             Op::Alloc { buffer, .. } => match self.instance.buffer(*buffer).kind {
                 MemoryKind::Managed => self.attribute("managed memory", Attribute::ManagedMemory),
                 MemoryKind::Virtual => self.virtual_memory(),
-                MemoryKind::Device
-                | MemoryKind::Pinned
-                | MemoryKind::Pageable
-                | MemoryKind::Pitched
-                | MemoryKind::Array => Ok(()),
+                _ => Ok(()),
             },
             Op::Register { flags, .. } if flags.contains(&MemoryFlag::ReadOnly) => self.attribute(
                 "a read-only `register`",
@@ -263,10 +245,9 @@ impl Requirements<'_> {
                 ..
             } => {
                 self.create_pool(*kind, max_size.is_some())?;
-                if *shareable {
-                    self.shareable_pool()
-                } else {
-                    Ok(())
+                match shareable {
+                    true => self.shareable_pool(),
+                    false => Ok(()),
                 }
             }
             Op::CreatePhysical {
@@ -306,23 +287,18 @@ impl Requirements<'_> {
                 edit: GraphEdit::Add(nodes),
                 ..
             } => self.nodes(nodes),
-            Op::Edit {
-                edit: GraphEdit::Remove(_) | GraphEdit::Link(..) | GraphEdit::Unlink(..),
-                ..
-            } => Ok(()),
+
             Op::BeginCapture { into: Some(_), .. } => self.version("a capture into a graph", 12030),
             Op::CreateCondition { .. } => self.version("a graph's condition", 12030),
             Op::CaptureConditional { kind, bodies, .. } => self.conditional(*kind, bodies.len()),
             Op::Raw(raw) => self.raw(raw),
             Op::Expect { query, .. } => self.query(query),
             Op::Free(_)
+            | Op::Edit { .. }
             | Op::Unregister(_)
             | Op::Write { .. }
             | Op::CreateStream { .. }
-            | Op::CreateEvent {
-                interprocess: false,
-                ..
-            }
+            | Op::CreateEvent { .. }
             | Op::Sync(_)
             | Op::Poll(_)
             | Op::Release(_)
@@ -414,10 +390,9 @@ impl Requirements<'_> {
     }
 
     fn stream_value(&self, word: Region) -> Supported {
-        if word.size == 8 {
-            self.attribute("a 64-bit stream value", Attribute::CanUse64BitStreamMemOps)
-        } else {
-            Ok(())
+        match word.size {
+            8 => self.attribute("a 64-bit stream value", Attribute::CanUse64BitStreamMemOps),
+            _ => Ok(()),
         }
     }
 

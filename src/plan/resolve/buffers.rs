@@ -1,6 +1,6 @@
 //! Buffers as operands: finds one by name, and checks its kind and its bounds.
 
-use super::state::{CurrentStep, Ledger, Referent};
+use super::state::{CurrentStep, MemoryTable, Referent};
 use super::{Finder, Resolved, Resolver, mistake};
 use crate::plan::scope::Scope;
 use crate::plan::{Buffer, BufferId, Instance, Region};
@@ -15,7 +15,7 @@ pub struct BufferView<'r> {
     pub here: &'r CurrentStep,
     pub instance: &'r Instance,
     pub find: Finder<'r>,
-    memory: &'r Ledger,
+    memory: &'r MemoryTable,
 }
 
 pub fn check_real(region: Region, word: &Word) -> Resolved<Region> {

@@ -42,15 +42,14 @@ pub fn open(
 pub fn end(r: &mut Resolver, step: &written::EndCaptureStep) -> Resolved<Op> {
     let name = optional(&step.name, |name| r.declare(name))?;
     let stream = r.find().stream_or_default(&step.stream)?;
-    let text = name
-        .as_ref()
-        .map_or("graph".into(), |name| name.text.clone());
+    let text = name.as_ref().map_or("graph".into(), |it| it.text.clone());
     let (graph, is_new) = close(r, stream, &text);
     match name {
         Some(name) if is_new => r.bind_handle(name, Handle::Graph(graph)),
-        Some(_) => r
-            .here
-            .forbid(Some("name"), "the end of a capture `into` a graph")?,
+        Some(_) => {
+            let subject = "the end of a capture `into` a graph";
+            r.here.forbid(Some("name"), subject)?
+        }
         None if is_new && r.here.may_succeed() => {
             _ = r.here.required(&step.name, "name", "`end_capture`")?
         }
@@ -70,7 +69,7 @@ pub fn close(r: &mut Resolver, stream: StreamId, name: &Arc<str>) -> (GraphId, b
             .nest(Container::Capture(capture), Container::Graph(graph));
         // CUDA may destroy the graph of a capture that fails.
         if r.here.may_fail() {
-            r.lifetimes.lose(Handle::Graph(graph), r.here.span());
+            r.lifetimes.invalidate(Handle::Graph(graph), r.here.span());
         }
         for (id, nodes) in nodes {
             r.graphs.name_nodes(graph, id, &nodes);

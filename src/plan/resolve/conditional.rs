@@ -1,7 +1,7 @@
 //! Conditions and conditional nodes, in a graph that is built and in one that is captured.
 
 use super::graph::ListKind;
-use super::state::{Container, Lifetimes, Referent, given, register};
+use super::state::{Container, Lifetimes, Referent, given, push};
 use super::{Finder, Resolved, Resolver, data, graph, mistake, optional};
 use crate::plan::{ConditionId, Conditional, Handle, Op, StreamId, Work};
 use crate::spec::scalars::Word;
@@ -132,7 +132,7 @@ pub fn create_condition(r: &mut Resolver, step: &ConditionStep) -> Resolved<Op> 
     let (stream, capture) = capturing_stream(r.find(), &step.stream)?;
     let bits = |value| data::bits(r.scope, ElementType::U32, value);
     let default = optional(&step.default, bits)?.unwrap_or(0) as u32;
-    let condition = ConditionId(register(&mut r.instance.names.conditions, &name.text));
+    let condition = ConditionId(push(&mut r.instance.names.conditions, name.text.clone()));
     let home = Container::Capture(capture);
     r.bind(name, Referent::Condition(condition, home));
     Ok(Op::CreateCondition {

@@ -6,7 +6,7 @@ use super::{BufferView, Resolved, data, mistake, optional};
 use crate::plan::scope::Scope;
 use crate::plan::{Expected, Query, Region};
 use crate::spec::names;
-use crate::spec::scalars::{Loose, Number, Word};
+use crate::spec::scalars::{NameOrNumber, Number, Word};
 use crate::spec::steps::expect::ExpectBuffer;
 use crate::spec::values::{Contents, Pattern, WrittenData};
 use crate::spec::words::ElementType;
@@ -17,12 +17,12 @@ pub fn query(b: BufferView, written: &ExpectBuffer) -> Resolved<Query> {
     let place = "an `expect` of a buffer";
     let equals = match b.here.required(&written.equals, "equals", place)? {
         Contents::Data(written) => data(written)?,
-        Contents::Scalar(loose) if is_name(scope, loose)? => {
-            Expected::Buffer(other_buffer(b, &loose.word, region)?)
+        Contents::Scalar(scalar) if is_name(scope, scalar)? => {
+            Expected::Buffer(other_buffer(b, &scalar.word, region)?)
         }
-        Contents::Scalar(loose) => data(&WrittenData {
-            span: loose.word.span(),
-            pattern: Pattern::Element(ElementType::U8, loose.number.clone()?),
+        Contents::Scalar(scalar) => data(&WrittenData {
+            span: scalar.word.span(),
+            pattern: Pattern::Element(ElementType::U8, scalar.number.clone()?),
         })?,
     };
     let element = match &equals {
@@ -48,11 +48,11 @@ pub fn query(b: BufferView, written: &ExpectBuffer) -> Resolved<Query> {
     })
 }
 
-fn is_name(scope: &Scope, loose: &Loose) -> Resolved<bool> {
+fn is_name(scope: &Scope, scalar: &NameOrNumber) -> Resolved<bool> {
     let is_number = |number: &Number| number.0.constant().is_some_and(Value::is_number);
-    Ok(match &loose.word {
+    Ok(match &scalar.word {
         Word::Template(formula) => formula.value(scope)?.as_str().is_some(),
-        Word::Plain(_) if loose.number.as_ref().is_ok_and(is_number) => false,
+        Word::Plain(_) if scalar.number.as_ref().is_ok_and(is_number) => false,
         Word::Plain(plain) => names::is_name(&plain.text),
     })
 }

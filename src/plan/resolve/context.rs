@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::state::{ContextRef, Life, Referent, register};
+use super::state::{ContextRef, Life, Referent, push};
 use super::{Resolved, Resolver, call, mistake, optional};
 use crate::plan::scope::Scope;
 use crate::plan::{
     BufferId, Context, ContextId, ContextKind, Handle, Instance, Op, ProcessId, SavedId, SavedType,
     SavedValue, ThreadId,
 };
-use crate::spec::scalars::{Word, integer};
+use crate::spec::scalars::Word;
 use crate::spec::steps::StepOptions;
 use crate::spec::steps::sharing as written;
 use crate::spec::values::WrittenPeer;
@@ -22,7 +22,13 @@ pub fn enter(r: &mut Resolver, options: &StepOptions) -> Resolved<()> {
         // Reports call the instance's own thread `main`, so that is what the name means.
         let threads = &mut r.instance.names.threads;
         let limit = format!("{} threads", limits::THREADS);
-        r.here.thread = ThreadId(place(r.scope, word, threads, limits::THREADS + 1, &limit)?);
+        r.here.thread = ThreadId(index_of(
+            r.scope,
+            word,
+            threads,
+            limits::THREADS + 1,
+            &limit,
+        )?);
     }
     if options.process.is_some() || options.gpu.is_some() {
         let Context { process, gpu, .. } = *r.find().current();
@@ -42,8 +48,8 @@ pub fn enter(r: &mut Resolver, options: &StepOptions) -> Resolved<()> {
     Ok(())
 }
 
-/// The place of a name in a list of at most `most`, to which it is added if it is new.
-fn place(
+/// The index of a name in a list of at most `most`, to which it is added if it is new.
+fn index_of(
     scope: &Scope,
     word: &Word,
     list: &mut Vec<Arc<str>>,
@@ -54,7 +60,7 @@ fn place(
     names::check_name(&name, word.span())?;
     match list.iter().position(|known| *known == name) {
         Some(index) => Ok(index),
-        None if list.len() < most => Ok(register(list, &name)),
+        None if list.len() < most => Ok(push(list, name)),
         None => over_the_limit(word.span(), limit),
     }
 }
@@ -71,15 +77,15 @@ fn process(r: &mut Resolver, word: &Word) -> Resolved<ProcessId> {
     }
     let most = limits::OTHER_PROCESSES;
     let limit = format!("{most} other processes");
-    let index = place(r.scope, word, &mut topology.processes, most, &limit)?;
+    let index = index_of(r.scope, word, &mut topology.processes, most, &limit)?;
     Ok(ProcessId(index + 1))
 }
 
 /// A place for a value that a step's CUDA calls pass to each other. They know its type.
 pub fn reserve_saved(instance: &mut Instance, name: Arc<str>) -> SavedId {
     let element = SavedType::Element(ElementType::U8);
-    instance.saved.push(SavedValue::new(name, element, None));
-    SavedId(instance.saved.len() - 1)
+    let value = SavedValue::new(name, element, None);
+    SavedId(push(&mut instance.saved, value))
 }
 
 pub fn create(r: &mut Resolver, step: &written::ContextStep) -> Resolved<Op> {
@@ -92,16 +98,13 @@ pub fn create(r: &mut Resolver, step: &written::ContextStep) -> Resolved<Op> {
     }
     let kind = match &step.sms {
         None => ContextKind::Created { name },
-        Some(count) => {
-            let all = 1..=u32::MAX.into();
-            ContextKind::Green {
-                multiprocessors: integer(&count.get(r.scope)?.into(), all, count.0.span)? as u32,
-                primary: instance.topology.primary(process, gpu),
-                resources: ["all_sms", "sms", "description"]
-                    .map(|part| reserve_saved(instance, format!("{name}_{part}").into())),
-                name,
-            }
-        }
+        Some(count) => ContextKind::Green {
+            multiprocessors: count.within(r.scope, 1..=u32::MAX)?,
+            primary: instance.topology.primary(process, gpu),
+            resources: ["all_sms", "sms", "description"]
+                .map(|part| reserve_saved(instance, format!("{name}_{part}").into())),
+            name,
+        },
     };
     let context = instance.topology.add(Context { process, gpu, kind });
     r.bind_handle(new, Handle::Context(context));

@@ -10,7 +10,7 @@ use crate::plan::{
     Context, ContextId, EventId, ExecId, GpuId, GraphId, Handle, Instance, NodeId, PhysicalId,
     PoolId, StreamId,
 };
-use crate::spec::scalars::{Size, Word, integer};
+use crate::spec::scalars::{Size, Word};
 use crate::spec::{Diagnostic, Span, Spec, limits, quote};
 
 /// A view of the steps so far, for looking names up.
@@ -76,18 +76,16 @@ impl<'r> Finder<'r> {
             Some(Referent::Refused) => {
                 let message = format!("`{name}` names nothing, since its step is expected to fail");
                 let at = bound_at().unwrap_or(span);
-                return Err(problem(message)
-                    .related(at, "a failed step binds no name")
-                    .into());
+                let problem = problem(message).related(at, "a failed step binds no name");
+                return Err(problem.into());
             }
             Some(referent) => referent,
         };
         let Some(picked) = pick(referent) else {
             let noun = referent.noun();
             let mut problem = problem(format!("expected {wanted}, but `{name}` is {noun}"));
-            problem
-                .related
-                .extend(bound_at().map(|at| (at, "named here".into())));
+            let named = bound_at().map(|at| (at, "named here".into()));
+            problem.related.extend(named);
             let help = match (referent, wanted) {
                 (Referent::Handle(Handle::Graph(_)), _) if wanted.contains("executable") => {
                     "`instantiate` it first"
@@ -143,7 +141,7 @@ impl<'r> Finder<'r> {
         wanted: &str,
         fits: impl Fn(Referent) -> bool,
     ) -> Diagnostic {
-        if self.spec.kernels.iter().any(|kernel| kernel.name == name) {
+        if self.spec.kernel(name).is_some() {
             return Diagnostic::new(span, format!("expected {wanted}, but `{name}` is a kernel"))
                 .help(format!("to run it, write `launch: {{kernel: {name}}}`"));
         }
@@ -152,23 +150,20 @@ impl<'r> Finder<'r> {
         if let Some(at) = self.namespace.private(name) {
             let help = "no other round sees such a name, and later steps see it only if one \
                         round alone has bound it";
-            return problem
-                .related(at, "a round of `together` binds it here")
-                .help(help);
+            let problem = problem.related(at, "a round of `together` binds it here");
+            return problem.help(help);
         }
         if self.scope.case.has_variable(name) {
             let written = format!("`\"{{{{ {name} }}}}\"`");
-            return problem.help(format!(
-                "a bare word is a name here: write the variable as {written}"
-            ));
+            let help = format!("a bare word is a name here: write the variable as {written}");
+            return problem.help(help);
         }
         let help = match wanted {
             "a context" => "a `context` step must make it; `gpu: N` picks a GPU's primary context",
             _ => "an earlier step must make it",
         };
-        problem
-            .help(help)
-            .suggest(name, self.namespace.candidates(fits))
+        let candidates = self.namespace.candidates(fits);
+        problem.help(help).suggest(name, candidates)
     }
 
     lookups! {
@@ -203,8 +198,7 @@ impl<'r> Finder<'r> {
     }
 
     pub fn gpu(self, number: &Size) -> Resolved<GpuId> {
-        let all = 0..=i128::from(limits::GPUS - 1);
-        let gpu = GpuId(integer(&number.get(self.scope)?.into(), all, number.0.span)? as usize);
+        let gpu = GpuId(number.within(self.scope, 0..=limits::GPUS - 1)? as usize);
         self.namespace.note_gpu(gpu);
         Ok(gpu)
     }
@@ -240,12 +234,8 @@ impl<'r> Finder<'r> {
 
     pub fn nodes(self, graph: GraphId, id: &Word) -> Resolved<Vec<NodeId>> {
         let nothing = format!("no node of `{}`", self.instance.names.graphs[graph.0]);
-        find_nodes(
-            self.graphs.ids(graph),
-            &id.get(self.scope)?,
-            id.span(),
-            &nothing,
-        )
+        let ids = self.graphs.ids(graph);
+        find_nodes(ids, &id.get(self.scope)?, id.span(), &nothing)
     }
 
     /// The nodes that an id names, which must not lie in the body of a conditional node.
@@ -268,10 +258,7 @@ impl<'r> Finder<'r> {
             return Err(problem.help(help).into());
         }
         let nodes = self.nodes(graph, id)?;
-        if nodes
-            .iter()
-            .any(|&node| self.graphs.is_newer_than(node, exec))
-        {
+        if nodes.iter().any(|&it| self.graphs.is_newer_than(it, exec)) {
             let message = "this node was added after the graph was instantiated";
             self.here
                 .refuse(id.span(), message, "instantiate the graph again")?;

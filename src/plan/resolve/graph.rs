@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::conditional::ConditionalFields;
-use super::state::{NodeIds, find_nodes, register};
+use super::state::{NodeIds, find_nodes, push};
 use super::{Finder, Resolved, Resolver, conditional, data, mistake, optional, steps};
 use crate::plan::{ConditionId, GraphId, Handle, Node, NodeId, Op, Work, WorkKind};
 use crate::spec::steps::graph as written;
@@ -57,7 +57,7 @@ impl NodeList {
     }
 
     /// Keeps what follows a node that is left out behind what that node followed.
-    pub fn bridge(&mut self, find: Finder, id: Arc<str>, options: &StepOptions) -> Resolved<()> {
+    pub fn bypass(&mut self, find: Finder, id: Arc<str>, options: &StepOptions) -> Resolved<()> {
         let after = self.predecessors(find, options)?;
         self.ids.entry(id).or_default().extend(after);
         Ok(())
@@ -70,7 +70,7 @@ pub fn create<'a>(r: &mut Resolver<'a, '_>, step: &'a written::GraphStep) -> Res
     let mut conditions = vec![];
     for Named { name, span, value } in &step.conditions.0 {
         r.namespace.check_free(name, *span, &r.lifetimes)?;
-        let id = ConditionId(register(&mut r.instance.names.conditions, name));
+        let id = ConditionId(push(&mut r.instance.names.conditions, name.clone()));
         r.graphs.add_condition(graph, name.clone(), id);
         conditions.push((id, data::bits(r.scope, ElementType::U32, value)? as u32));
     }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::state::given;
+use super::state::{given, intern};
 use super::{BufferView, Resolved, Resolver, Stop, conditional, copy, data, mistake, optional};
 use crate::plan::scope::Scope;
 use crate::plan::{Argument, KernelId, Launch, LaunchOptions, Region, Work};
-use crate::spec::scalars::{Loose, Number, Size, Word, integer};
+use crate::spec::scalars::{NameOrNumber, Number, Word};
 use crate::spec::steps::launch::{BufferUse, BuiltInKernel, LaunchStep, WrittenArgument};
 use crate::spec::values::Dimensions;
 use crate::spec::words::{ElementType, Keyword};
@@ -14,19 +14,16 @@ use crate::spec::{Diagnostic, Span, quote};
 
 pub fn launch(r: &mut Resolver, step: &LaunchStep) -> Resolved<Work> {
     let (here, args) = (&r.here, &step.args.0);
+    let shape_key = given!(step => grid, block, shared, cluster, cooperative);
     if let Some(graph) = &step.graph {
         let kernels_own = given!(step => kernel).or(args.first().map(|_| "args"));
-        let kernels_own = kernels_own.or(given!(step => grid, block, shared, cluster, cooperative));
-        here.forbid(kernels_own, "the `launch` of a graph")?;
+        here.forbid(kernels_own.or(shape_key), "the `launch` of a graph")?;
         return Ok(Work::LaunchGraph(r.find().exec(graph)?));
     }
     let word = here.required(&step.kernel, "kernel", "a `launch` without a `graph`")?;
     let name = word.get(r.scope)?;
     if let Some(kernel) = BuiltInKernel::from_word(&name) {
-        here.forbid(
-            given!(step => grid, block, shared, cluster, cooperative),
-            "a built-in kernel",
-        )?;
+        here.forbid(shape_key, "a built-in kernel")?;
         return built_in(r, kernel, args).map(Work::Kernel);
     }
     let Some(kernel) = own_kernel(r, &name) else {
@@ -49,9 +46,8 @@ pub fn launch(r: &mut Resolver, step: &LaunchStep) -> Resolved<Work> {
 }
 
 fn options(r: &Resolver, step: &LaunchStep) -> Resolved<LaunchOptions> {
-    let bytes = |size: &Size| integer(&size.get(r.scope)?.into(), 0..=u32::MAX.into(), size.0.span);
     let options = LaunchOptions {
-        shared: optional(&step.shared, bytes)?.map(|bytes| bytes as u32),
+        shared: optional(&step.shared, |size| size.within(r.scope, 0..=u32::MAX))?,
         cluster: optional(&step.cluster, |_| shape(r.scope, &step.cluster))?,
         cooperative: r.scope.flag(&step.cooperative, false)?,
     };
@@ -64,13 +60,8 @@ fn options(r: &Resolver, step: &LaunchStep) -> Resolved<LaunchOptions> {
 
 /// Finds one of the file's kernels, and adds it to those that the instance loads.
 pub fn own_kernel(r: &mut Resolver, name: &str) -> Option<KernelId> {
-    let kernel = r.spec.kernels.iter().find(|kernel| kernel.name == name)?;
-    let used = &mut r.instance.kernels;
-    let index = used.iter().position(|known| Arc::ptr_eq(known, kernel));
-    Some(KernelId(index.unwrap_or_else(|| {
-        used.push(kernel.clone());
-        used.len() - 1
-    })))
+    let (kernel, used) = (r.spec.kernel(name)?.clone(), &mut r.instance.kernels);
+    Some(KernelId(intern(used, kernel, Arc::ptr_eq)))
 }
 
 fn shape(scope: &Scope, field: &Option<Dimensions>) -> Resolved<[u32; 3]> {
@@ -110,11 +101,11 @@ fn own_argument(b: BufferView, argument: &WrittenArgument) -> Resolved<Argument>
             let bits = data::bits(b.scope, element, number)?;
             Argument::Scalar { element, bits }
         }
-        WrittenArgument::Bare(loose) => {
+        WrittenArgument::Bare(scalar) => {
             let message = "this argument does not say how the kernel uses it";
             let help = "write a buffer like `{in: a}`, `{out: a}` or `{inout: a}`, and a value \
                         like `{u32: 5}`";
-            return mistake(loose.word.span(), message, help);
+            return mistake(scalar.word.span(), message, help);
         }
     })
 }
@@ -134,14 +125,13 @@ fn built_in(r: &Resolver, kernel: BuiltInKernel, args: &[WrittenArgument]) -> Re
         return Err(misused());
     };
     let name = |argument| match argument {
-        &WrittenArgument::Bare(Loose { ref word, .. }) | &WrittenArgument::Buffer(_, ref word) => {
-            Ok(word)
-        }
+        &WrittenArgument::Bare(NameOrNumber { ref word, .. })
+        | &WrittenArgument::Buffer(_, ref word) => Ok(word),
         WrittenArgument::Scalar(..) => Err(misused()),
     };
     let bits = |number: &Number| Ok(data::bits(r.scope, ElementType::U32, number)? as u32);
     let value = || match second {
-        WrittenArgument::Bare(loose) => bits(&loose.number.clone()?),
+        WrittenArgument::Bare(scalar) => bits(&scalar.number.clone()?),
         WrittenArgument::Scalar(ElementType::U32, number) => bits(number),
         _ => Err(misused()),
     };

@@ -2,18 +2,16 @@
 
 use super::{BufferView, Finder, Resolved, copy, optional};
 use crate::plan::{Location, Op, Region, Work};
-use crate::spec::scalars::{Word, integer};
+use crate::spec::scalars::Word;
 use crate::spec::steps::managed as written;
 use crate::spec::values::{LocationWord, WrittenLocation};
 use crate::spec::words::{Advice, MemoryKind};
 
 pub fn location(find: Finder, location: &WrittenLocation) -> Resolved<Option<Location>> {
     Ok(match location {
-        WrittenLocation::Numa(node) => {
-            let number = node.get(find.scope)?.into();
-            let number = integer(&number, 0..=i32::MAX.into(), node.0.span)?;
-            Some(Location::Numa(number as u32))
-        }
+        WrittenLocation::Numa(node) => Some(Location::Numa(
+            node.within(find.scope, 0..=i32::MAX as u32)?,
+        )),
         WrittenLocation::Gpu(number) => Some(Location::Device(find.gpu(number)?)),
         WrittenLocation::Side(side) => match side.get(find.scope)? {
             LocationWord::Host => Some(Location::Host),

@@ -1,6 +1,6 @@
 //! Buffers: allocation, views, frees and registration.
 
-use super::state::{Life, NewName, Referent, Resource, given, plain_buffer};
+use super::state::{Life, NewName, Referent, Resource, given, plain_buffer, push};
 use super::{BufferView, Resolved, Resolver, buffers, data, mistake, optional, surface};
 use crate::plan::scope::Scope;
 use crate::plan::{Buffer, BufferId, Data, Extent, Handle, Op, PoolId, Region, StreamId, Work};
@@ -65,8 +65,7 @@ pub fn add_buffer(r: &mut Resolver, mut buffer: Buffer) -> Resolved<BufferId> {
         true => topology.memory_context(maker),
         false => topology.primary(process, topology.context(maker).gpu),
     };
-    r.instance.buffers.push(buffer);
-    Ok(BufferId(r.instance.buffers.len() - 1))
+    Ok(BufferId(push(&mut r.instance.buffers, buffer)))
 }
 
 pub fn alloc(r: &mut Resolver, step: &written::AllocStep) -> Resolved<Op> {
@@ -185,14 +184,12 @@ pub fn free_region(
     span: Span,
     stream: Option<StreamId>,
 ) -> Resolved<Region> {
-    let (buffer, life) = (
-        r.instance.buffer(region.buffer),
-        r.lifetimes.life(region.buffer),
-    );
+    let buffer = r.instance.buffer(region.buffer);
+    let life = r.lifetimes.life(region.buffer);
     if region.buffer == BufferId::NULL {
         return Ok(region);
     }
-    if let Life::Leaving(first) = life {
+    if let Life::FreedInStreamOrder(first) = life {
         let problem = Diagnostic::new(span, format!("`{}` is freed twice", buffer.name));
         let problem = problem.related(first, "first freed here");
         return Err(problem.help("remove one").into());
@@ -225,7 +222,8 @@ pub fn free_region(
         (_, Some(stream)) if r.find().is_deferred(stream) => life,
         _ => {
             r.memory.free(buffer);
-            stream.map_or(Life::Freed(r.here.span()), |_| Life::Leaving(r.here.span()))
+            let at = r.here.span();
+            stream.map_or(Life::Freed(at), |_| Life::FreedInStreamOrder(at))
         }
     };
     r.lifetimes.set_life(region.buffer, life);

@@ -37,9 +37,9 @@ use self::buffers::BufferView;
 use self::finder::Finder;
 use self::resolver::Resolver;
 pub use self::state::Variant;
-use self::state::{Damage, Walk, built_ins, plain_buffer};
-use self::stop::{Resolved, Stop, mistake, optional, used_after};
-use super::scope::Scope;
+use self::state::{Progress, Undecoded, built_ins, plain_buffer};
+use self::stop::{Resolved, Stop, mistake, used_after};
+use super::scope::{Scope, optional};
 use super::{Facts, Instance, Topology, requirements};
 use crate::spec::case::Case;
 use crate::spec::expression::Evaluated;
@@ -93,17 +93,16 @@ pub fn further_mistakes(
     lost_names: &HashSet<Box<str>>,
 ) -> Vec<Diagnostic> {
     let facts = Facts::nominal();
-    let mut lacks_steps = false;
-    case.steps.walk(&mut |steps| lacks_steps |= steps.damaged);
-    let damage = Some(Damage {
-        lacks_steps,
+    let undecoded = Some(Undecoded {
+        lacks_steps: case.steps.lists().iter().any(|steps| steps.damaged),
         lost_names,
     });
     if case.steps.least_count() <= limits::STEPS
         && let Some(combination) = case.grid.combinations().next()
         && let Ok(mut scope) = Scope::new(case, combination, &facts, None)
         && empty_instance(spec, &scope).is_ok()
-        && let Err(NotPlanned::Invalid(problems)) = walk(spec, &mut scope, Variant::Whole, damage)
+        && let Err(NotPlanned::Invalid(problems)) =
+            walk(spec, &mut scope, Variant::Whole, undecoded)
     {
         return problems;
     }
@@ -114,12 +113,12 @@ fn walk<'a>(
     spec: &'a Spec,
     scope: &mut Scope<'a>,
     variant: Variant,
-    damage: Option<Damage<'a>>,
+    undecoded: Option<Undecoded<'a>>,
 ) -> Result<Instance, NotPlanned> {
     let case = scope.case;
     let mut r = Resolver {
         spec,
-        progress: Walk::new(scope, variant, damage)?,
+        progress: Progress::new(scope, variant, undecoded)?,
         instance: empty_instance(spec, scope)?,
         scope,
         here: Default::default(),
@@ -135,7 +134,7 @@ fn walk<'a>(
     steps::steps(&mut r, &case.steps, &mut None);
     call::check_bare_steps(&mut r);
     r.progress.finish(case)?;
-    r.instance.needs_fresh_process |= r.saves.has_debts();
+    r.instance.needs_fresh_process |= r.saves.has_leftovers();
     r.instance.topology.last_gpu = r.namespace.last_gpu();
     Ok(r.instance)
 }

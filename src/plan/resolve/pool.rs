@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::{CurrentStep, Referent, given, register};
+use super::state::{CurrentStep, Referent, given, push};
 use super::{Finder, Resolved, Resolver, managed, mistake, optional};
 use crate::plan::{Handle, Op, PoolId, PoolRef};
 use crate::spec::Diagnostic;
@@ -27,7 +27,7 @@ pub fn check_attribute(here: &CurrentStep, pool: PoolRef, name: PoolAttribute) -
 }
 
 pub fn add_pool(r: &mut Resolver, name: &Arc<str>, kind: PoolKind, of: Option<PoolId>) -> PoolId {
-    let pool = PoolId(register(&mut r.instance.names.pools, name));
+    let pool = PoolId(push(&mut r.instance.names.pools, name.clone()));
     r.memory.add_pool(pool, kind, of);
     pool
 }

@@ -1,9 +1,9 @@
 //! The [`Resolver`], which holds the owners of state and the instance that is being built.
 
-use super::call::Saves;
+use super::call::SavedTable;
 use super::state::{
-    CaptureTable, ContextTable, CurrentStep, GraphTable, Ledger, Lifetimes, Namespace, NewName,
-    OpenHolds, Referent, Resource, Walk,
+    CaptureTable, ContextTable, CurrentStep, GraphTable, Lifetimes, MemoryTable, Namespace,
+    NewName, OpenHolds, Progress, Referent, Resource,
 };
 use super::{BufferView, Finder, Resolved};
 use crate::plan::scope::Scope;
@@ -18,15 +18,15 @@ pub struct Resolver<'a, 's> {
     pub scope: &'s mut Scope<'a>,
     pub instance: Instance,
     pub here: CurrentStep,
-    pub progress: Walk<'a>,
+    pub progress: Progress<'a>,
     pub namespace: Namespace,
     pub lifetimes: Lifetimes,
-    pub memory: Ledger,
+    pub memory: MemoryTable,
     pub graphs: GraphTable,
     pub captures: CaptureTable,
     pub contexts: ContextTable,
     pub holds: OpenHolds,
-    pub saves: Saves,
+    pub saves: SavedTable,
 }
 
 impl Resolver<'_, '_> {
@@ -60,16 +60,11 @@ impl Resolver<'_, '_> {
 
     pub fn bind(&mut self, name: NewName, referent: Referent) {
         let process = self.find().current().process;
-        let is_refused = self.here.may_fail();
-        self.namespace.bind(
-            &name,
-            if is_refused {
-                Referent::Refused
-            } else {
-                referent
-            },
-            process,
-        );
+        let referent = match self.here.may_fail() {
+            true => Referent::Refused,
+            false => referent,
+        };
+        self.namespace.bind(&name, referent, process);
     }
 
     pub fn bind_handle(&mut self, name: NewName, handle: Handle) {
@@ -77,7 +72,7 @@ impl Resolver<'_, '_> {
         if matches!(handle, Handle::Stream(_) | Handle::Event(_)) {
             match self.here.may_fail() {
                 // A failed step leaves nothing for its context's end to destroy.
-                true => self.lifetimes.lose(handle, name.span),
+                true => self.lifetimes.invalidate(handle, name.span),
                 false => self.add_to_context(Resource::HandleOfAStep(handle)),
             }
         }

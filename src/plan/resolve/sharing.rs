@@ -1,6 +1,6 @@
 //! Exports, and their imports in other processes.
 
-use super::state::{NewName, Referent, given};
+use super::state::{NewName, Referent, given, push};
 use super::{Resolved, Resolver, context, memory, mistake, pool, stream};
 use crate::plan::{Buffer, BufferId, Export, ExportId, Handle, Op, PoolId, Shared};
 use crate::spec::scalars::Word;
@@ -30,13 +30,13 @@ pub fn export(r: &mut Resolver, step: &written::ExportStep) -> Resolved<Op> {
         }
     };
     let ticket = context::reserve_saved(&mut r.instance, name.text.clone());
-    let (exports, context) = (&mut r.instance.topology.exports, r.here.context);
-    let id = ExportId(exports.len());
-    exports.push(Export {
+    let context = r.here.context;
+    let export = Export {
         of,
         context,
         ticket,
-    });
+    };
+    let id = ExportId(push(&mut r.instance.topology.exports, export));
     r.bind(name, Referent::Export(id));
     Ok(Op::Export(id))
 }

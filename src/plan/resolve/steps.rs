@@ -17,7 +17,7 @@ use crate::spec::{case, limits};
 
 /// Resolves steps into the instance or, if there is one, into a graph's list of nodes.
 pub fn steps<'a>(r: &mut Resolver<'a, '_>, steps: &'a Steps, nodes: &mut Option<NodeList>) {
-    r.namespace.lose(steps.lost_names.iter().cloned());
+    r.namespace.add_lost(&steps.lost_names);
     let outer = r.here.clone();
     for written in &steps.list {
         if r.progress.has_given_up() {
@@ -44,7 +44,7 @@ fn step<'a>(
     r.progress.count(is_counted.into(), step.span)?;
     if is_left_out {
         return match (nodes, id) {
-            (Some(nodes), Some(id)) => nodes.bridge(r.find(), id, options),
+            (Some(nodes), Some(id)) => nodes.bypass(r.find(), id, options),
             _ => Ok(()),
         };
     }
@@ -234,10 +234,10 @@ pub fn work<'o>(
             (Work::Prefetch { region, to }, &step.stream)
         }
         Operation::PrefetchBatch(step) => (managed::prefetch_batch(b, step)?, &step.stream),
-        Operation::Discard(step) => (
-            managed::discard(b, [(&step.buffer, &step.to)])?,
-            &step.stream,
-        ),
+        Operation::Discard(step) => {
+            let entry = (&step.buffer, &step.to);
+            (managed::discard(b, [entry])?, &step.stream)
+        }
         Operation::DiscardBatch(step) => {
             let entries = step.discards.iter().map(|each| (&each.buffer, &each.to));
             (managed::discard(b, entries)?, &step.stream)

@@ -36,11 +36,3 @@ pub fn used_after<T>(span: Span, message: impl Into<String>, how: &str, end: Spa
     let problem = Diagnostic::new(span, message).related(end, format!("{how} here"));
     Err(problem.help("move this step up, or that one down").into())
 }
-
-/// Resolves a field that may be absent.
-pub fn optional<'f, F, T, E>(
-    field: &'f Option<F>,
-    resolve: impl FnOnce(&'f F) -> Result<T, E>,
-) -> Result<Option<T>, E> {
-    field.as_ref().map(resolve).transpose()
-}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::{Referent, register};
+use super::state::{Referent, push};
 use super::{BufferView, Finder, Resolved, Resolver, capture, context, data, mistake, optional};
 use crate::plan::scope::Scope;
 use crate::plan::{
@@ -22,7 +22,7 @@ pub fn create_stream(r: &mut Resolver, step: &written::StreamStep) -> Resolved<O
     let name = r.declare(&step.name)?;
     let blocking = r.scope.flag(&step.blocking, true)?;
     let priority = optional(&step.priority, |number| priority(r.scope, number))?;
-    let stream = StreamId(register(&mut r.instance.names.streams, &name.text));
+    let stream = StreamId(push(&mut r.instance.names.streams, name.text.clone()));
     r.bind_handle(name, Handle::Stream(stream));
     Ok(Op::CreateStream {
         stream,
@@ -38,7 +38,7 @@ pub fn priority(scope: &Scope, number: &Number) -> Evaluated<i32> {
 
 pub fn add_event(instance: &mut Instance, name: &Arc<str>, has_timing: bool) -> EventId {
     instance.timed_events.push(has_timing);
-    EventId(register(&mut instance.names.events, name))
+    EventId(push(&mut instance.names.events, name.clone()))
 }
 
 pub fn create_event(r: &mut Resolver, step: &written::EventStep) -> Resolved<Op> {

@@ -10,9 +10,7 @@ use crate::spec::words::MemoryKind;
 
 /// The numbers as an extent, in which those that are not written are `absent`.
 fn padded(numbers: &[u64], absent: u64) -> Extent {
-    [0, 1, 2]
-        .map(|index| numbers.get(index).copied().unwrap_or(absent))
-        .into()
+    Extent::from([0, 1, 2].map(|index| numbers.get(index).copied().unwrap_or(absent)))
 }
 
 /// The extent, and how many numbers were written.
@@ -151,8 +149,8 @@ impl<'w> BoxPlace<'w> {
     }
 }
 
-/// Whether a box has a byte in both places. Rows rise in address, so one pass over the two lists
-/// will do.
+/// Whether a copy's source and destination share a byte. Rows rise in address, so one pass over the
+/// two lists will do. An overlap beyond the first million rows is left to the model, as a race.
 pub fn overlap(from: &Surface, to: &Surface, extent: Extent) -> bool {
     const MOST_ROWS: usize = 1 << 20;
     if from.region.buffer != to.region.buffer || extent.volume() == 0 {

@@ -4,8 +4,8 @@
 //! did. The model checks what they do to the buffers and handles that they share.
 
 use super::context::over_the_limit;
-use super::state::register;
-use super::{Resolved, Resolver, mistake};
+use super::state::push;
+use super::{Resolved, Resolver, call, mistake};
 use crate::catalogue::Shape;
 use crate::plan::{
     Change, ContextId, Handle, Op, Query, RawArgument, RawCall, SavedId, Step, ThreadId, Together,
@@ -30,7 +30,7 @@ pub fn resolve<'a, 's>(
         let first = r.instance.steps.len();
         // No name that an author can write has a space.
         let name = format!("round {number}").into();
-        r.here.thread = ThreadId(register(&mut r.instance.names.threads, &name));
+        r.here.thread = ThreadId(push(&mut r.instance.names.threads, name));
         r.namespace.begin_round();
         r.memory.begin_round();
         round(r, number);
@@ -56,21 +56,17 @@ pub fn resolve<'a, 's>(
 
 fn check_start(r: &Resolver, times: u64) -> Resolved<()> {
     if r.namespace.is_in_a_round() {
-        return r
-            .here
-            .mistake("one `together` cannot be inside another", "remove one");
+        let message = "one `together` cannot be inside another";
+        return r.here.mistake(message, "remove one");
     }
     if (r.here.thread, r.here.context) != (ThreadId::MAIN, ContextId::MAIN) {
         let message = "`together` starts from the main thread, in the first context";
-        return r
-            .here
-            .mistake(message, "remove `thread`, `within`, `gpu` and `process`");
+        let help = "remove `thread`, `within`, `gpu` and `process`";
+        return r.here.mistake(message, help);
     }
     if r.captures.open().next().is_some() {
-        return r.here.mistake(
-            "`together` cannot start during a capture",
-            "end the capture first",
-        );
+        let message = "`together` cannot start during a capture";
+        return r.here.mistake(message, "end the capture first");
     }
     if r.instance.names.threads.len() + times as usize > limits::THREADS + 1 {
         let limit = format!("{} threads, of which each round takes one", limits::THREADS);
@@ -92,11 +88,8 @@ fn check_step(r: &Resolver, step: &Step, first_own_value: SavedId) -> Resolved<(
             let help = "give each round a value of its own, with `save`";
             return refuse("change or destroy a value that all rounds see", help);
         }
-        if call
-            .changes
-            .iter()
-            .any(|it| matches!(it, Change::SyncMemops { .. }))
-        {
+        let is_sync_memops = |change: &Change| matches!(change, Change::SyncMemops { .. });
+        if call.changes.iter().any(is_sync_memops) {
             return refuse("set `SYNC_MEMOPS`", MOVE_IT);
         }
     }
@@ -150,12 +143,10 @@ fn changes_shared_value(r: &Resolver, step: &Step, call: &RawCall, first_own: Sa
 /// only reads a kernel's arguments.
 fn may_write_before(first: SavedId, name: &str, argument: &RawArgument) -> bool {
     match argument {
-        _ if ["kernelParams", "args", "extra"].contains(&name) => false,
+        _ if call::KERNEL_ARGUMENTS.contains(&name) => false,
         RawArgument::PointerTo(place) => place.id < first,
         RawArgument::List(items) => items.iter().any(|it| may_write_before(first, name, it)),
-        RawArgument::Struct(all) => all
-            .iter()
-            .any(|(name, it)| may_write_before(first, name, it)),
+        RawArgument::Struct(all) => all.iter().any(|it| may_write_before(first, it.0, &it.1)),
         _ => false,
     }
 }

@@ -20,9 +20,8 @@ pub fn reserve(r: &mut Resolver, step: &written::ReserveStep) -> Resolved<Op> {
 pub fn create(r: &mut Resolver, step: &written::CreateStep) -> Resolved<Op> {
     let name = r.declare(&step.name)?;
     let size = step.size.get(r.scope)?;
-    let physical = r
-        .memory
-        .add_physical(&mut r.instance.names, &name.text, size);
+    let names = &mut r.instance.names;
+    let physical = r.memory.add_physical(names, &name.text, size);
     let shareable = r.scope.flag(&step.shareable, false)?;
     r.memory
         .set_shareable(Handle::Physical(physical), shareable);

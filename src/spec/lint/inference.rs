@@ -39,18 +39,14 @@ pub struct Inference<'a> {
 impl<'a> Inference<'a> {
     /// `evaluations` counts those of the whole file.
     pub fn new(case: &'a Case, file_matrix: &'a Matrix, evaluations: &'a mut usize) -> Self {
-        let mut counters = BTreeSet::new();
-        case.steps.walk(&mut |steps| {
-            for step in &steps.list {
-                if let Operation::Repeat(repeat) = &step.operation {
-                    counters.insert(repeat.counter());
-                }
-            }
+        let counters = case.steps.all().filter_map(|step| match &step.operation {
+            Operation::Repeat(repeat) => Some(repeat.counter()),
+            _ => None,
         });
         Self {
             case,
             file_matrix,
-            counters,
+            counters: counters.collect(),
             known: HashMap::new(),
             depth: 0,
             evaluations,
@@ -133,15 +129,12 @@ impl<'a> Inference<'a> {
     fn enumerate(&mut self, expression: &Expression) -> Option<Possible> {
         let names = expression.names();
         let inputs: Vec<_> = names.iter().map(|name| self.name(name)).collect();
-        let domains: Vec<_> = inputs
-            .iter()
-            .map(|input| input.domain())
-            .collect::<Option<_>>()?;
-        let combinations = domains
-            .iter()
-            .try_fold(1_usize, |count, domain| count.checked_mul(domain.len()));
-        let combinations =
-            combinations.filter(|&count| count <= MOST_COMBINATIONS && !names.is_empty())?;
+        let domains = inputs.iter().map(|input| input.domain());
+        let domains: Vec<_> = domains.collect::<Option<_>>()?;
+        let combinations = domains.iter().map(Vec::len).fold(1, usize::saturating_mul);
+        if combinations > MOST_COMBINATIONS || names.is_empty() {
+            return None;
+        }
         *self.evaluations += combinations;
         if *self.evaluations > MOST_EVALUATIONS {
             return None;
@@ -198,10 +191,8 @@ impl<'a> Inference<'a> {
         }
         let var = case.var_indices.get(name).map(|&index| &case.vars[index]);
         let settings = case.controls.iter().flat_map(|control| &control.set.0);
-        for var in var
-            .into_iter()
-            .chain(settings.filter(|var| *var.name == *name))
-        {
+        let settings = settings.filter(|var| *var.name == *name);
+        for var in var.into_iter().chain(settings) {
             all.add(&self.var(&var.value.expression));
         }
         if self.counters.contains(name) {

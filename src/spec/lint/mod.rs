@@ -4,9 +4,11 @@
 //! true. Such a mistake would drop a step or skip a case for ever, and say nothing. A comparison
 //! that is only false, such as `cuda == 99`, is fine.
 //!
-//! `outline` reads the checks that an expression makes, `inference` works out the values that each
-//! operand can have, as a [`possible::Possible`], and `rules` judges them.
+//! `outline` reads the checks that an expression makes, and `fields` collects them. `inference`
+//! works out the values that each operand can have, as a [`possible::Possible`], and `rules`
+//! judges them.
 
+mod fields;
 mod inference;
 mod outline;
 mod possible;
@@ -16,14 +18,12 @@ mod tests;
 
 use std::collections::HashSet;
 
+pub use self::fields::FieldChecks;
 use self::inference::Inference;
 pub use self::outline::{Check, Outline};
 use super::case::Case;
 use super::matrix::Matrix;
 use super::{Diagnostic, Span, limits};
-
-/// The checks in one field of a spec.
-pub type FieldChecks = (Span, Vec<Check>);
 
 /// A check's place: that of its field, and its number within the field.
 type CheckId = (Span, usize);
@@ -47,16 +47,16 @@ pub struct Linter {
 }
 
 impl Linter {
-    /// Judges the checks that a case makes.
-    pub fn suspects<'f>(
+    /// Judges the checks that a case makes, in its file's fields and in its own.
+    pub fn suspects(
         &mut self,
         case: &Case,
         file_matrix: &Matrix,
-        fields: impl Iterator<Item = &'f FieldChecks>,
+        fields: [&FieldChecks; 2],
     ) -> Vec<Suspect> {
         let mut inference = Inference::new(case, file_matrix, &mut self.evaluations);
         let mut suspects = vec![];
-        for (span, checks) in fields {
+        for (span, checks) in fields.iter().flat_map(|it| &it.0) {
             for (index, check) in checks.iter().enumerate() {
                 let id = (*span, index);
                 let is_certain = rules::reads_a_var_without_braces(check, &mut inference);

@@ -56,12 +56,12 @@ pub enum Check {
         test: Arc<Operand>,
     },
     /// The `13` of `cuda == 12 or 13`, which is compared with nothing.
-    Forgotten {
+    Uncompared {
         name: Arc<str>,
         value: Arc<Operand>,
     },
     /// The `12` of `cuda == (12 or 13)`, which is true, so that `or` never looks further.
-    Shadowing(Arc<Operand>),
+    ShortCircuit(Arc<Operand>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,7 +194,7 @@ impl OutlineReader<'_> {
             let (sides, relations) = split(parts[index], &["==", "!="]);
             if is_value(after) && relations.len() == 1 && !starts_a_choice {
                 let name = self.spelling(sides[0]).into();
-                self.checks.push(Check::Forgotten {
+                self.checks.push(Check::Uncompared {
                     name,
                     value: after.clone(),
                 });
@@ -202,7 +202,7 @@ impl OutlineReader<'_> {
             } else if operator == "and" {
                 self.take_as_truth(before);
             } else if is_value(before) && !is_chosen && is_value(after) {
-                self.checks.push(Check::Shadowing(before.clone()));
+                self.checks.push(Check::ShortCircuit(before.clone()));
             }
         }
         self.one_of(tokens, results)

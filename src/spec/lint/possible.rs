@@ -81,11 +81,7 @@ pub struct Possible {
 
 impl Possible {
     pub fn numbers(&self) -> Vec<f64> {
-        self.number_bits
-            .iter()
-            .copied()
-            .map(f64::from_bits)
-            .collect()
+        Vec::from_iter(self.number_bits.iter().map(|&bits| f64::from_bits(bits)))
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -223,11 +219,9 @@ impl Possible {
             Some("cuda") => (1..100).map(Value::from).collect(),
             Some("compute_capability") => (10..300).map(Value::from).collect(),
             Some("page_size") => (12..=21).map(|bits| Value::from(1 << bits)).collect(),
-            _ if self.is_only(ValueType::Text) && !self.has_other_text => self
-                .words_and_their_family()
-                .into_iter()
-                .map(Value::from)
-                .collect(),
+            _ if self.is_only(ValueType::Text) && !self.has_other_text => {
+                Vec::from_iter(self.words_and_their_family().into_iter().map(Value::from))
+            }
             _ if self.is_computed && self.is_of_built_ins && self.is_only(ValueType::Number) => {
                 let exact =
                     |number: f64| whole_number(&number.into()).map_or(number.into(), integer_value);
@@ -255,12 +249,8 @@ impl Possible {
         let holds_all = |family: &Vec<&str>| {
             !self.is_of_built_ins && own.clone().all(|word| family.contains(&word))
         };
-        families
-            .into_iter()
-            .filter(holds_all)
-            .flatten()
-            .chain(own.clone())
-            .collect()
+        let others = families.into_iter().filter(holds_all).flatten();
+        others.chain(own.clone()).collect()
     }
 }
 

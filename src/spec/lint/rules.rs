@@ -18,7 +18,11 @@ struct Side<'a> {
     values: &'a Possible,
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
+    fn new(operand: &'a Operand, values: &'a Possible) -> Self {
+        Self { operand, values }
+    }
+
     fn quoted(self) -> String {
         quote(&self.operand.spelling)
     }
@@ -71,15 +75,9 @@ pub fn reads_a_var_without_braces(check: &Check, inference: &mut Inference) -> b
         Check::Truth(operand) | Check::Condition(operand) => vec![operand],
         _ => vec![],
     };
-    let mut names = operands
-        .into_iter()
-        .filter(|operand| matches!(operand.term, Term::Name(_)));
-    names.any(|operand| {
-        Side {
-            operand,
-            values: &inference.operand(operand),
-        }
-        .is_var_without_braces()
+    operands.into_iter().any(|operand| {
+        matches!(operand.term, Term::Name(_))
+            && Side::new(operand, &inference.operand(operand)).is_var_without_braces()
     })
 }
 
@@ -89,14 +87,7 @@ pub fn judge(check: &Check, inference: &mut Inference, span: Span) -> Option<Dia
     match check {
         Check::Comparison(left, relation, right) => {
             let values = [left, right].map(|operand| inference.operand(operand));
-            let left = Side {
-                operand: left,
-                values: &values[0],
-            };
-            let right = Side {
-                operand: right,
-                values: &values[1],
-            };
+            let (left, right) = (Side::new(left, &values[0]), Side::new(right, &values[1]));
             comparison(left, *relation, right, span)
         }
         Check::Truth(operand) | Check::Condition(operand) => {
@@ -107,30 +98,25 @@ pub fn judge(check: &Check, inference: &mut Inference, span: Span) -> Option<Dia
             text_as_truth(Side { operand, values }, span).filter(|_| !is_read_as_boolean)
         }
         Check::WordTest { subject, test } => {
-            let subject = Side {
-                operand: subject,
-                values: &inference.operand(subject),
-            };
-            let results = inference.operand(test);
+            let [values, results] = [subject, test].map(|operand| inference.operand(operand));
+            let subject = Side::new(subject, &values);
             let is_never = results.is_only(ValueType::Boolean) && !results.has_true;
             let message = format!("{} is never true", quote(&test.spelling));
             (is_never && subject.has_all_its_words())
                 .then(|| problem(message, "check the spelling"))
         }
-        Check::Forgotten { name, value } => Some(problem(
-            format!(
-                "{} is compared with nothing, and is always true",
-                quote(&value.spelling)
-            ),
-            &format!("compare it too, or write `{name} in [A, B]`"),
-        )),
-        Check::Shadowing(value) => Some(problem(
-            format!(
-                "{} is always true, so what follows `or` never counts",
-                quote(&value.spelling)
-            ),
-            "to compare with several values, write `NAME in [A, B]`",
-        )),
+        Check::Uncompared { name, value } => {
+            let value = quote(&value.spelling);
+            let message = format!("{value} is compared with nothing, and is always true");
+            let help = format!("compare it too, or write `{name} in [A, B]`");
+            Some(problem(message, &help))
+        }
+        Check::ShortCircuit(value) => {
+            let value = quote(&value.spelling);
+            let message = format!("{value} is always true, so what follows `or` never counts");
+            let help = "to compare with several values, write `NAME in [A, B]`";
+            Some(problem(message, help))
+        }
     }
 }
 

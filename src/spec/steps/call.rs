@@ -1,13 +1,13 @@
 //! Calls to any function of CUDA. Only planning knows the signatures, so it checks the arguments.
 
+use crate::spec::Span;
 use crate::spec::containers::{Named, Table};
 use crate::spec::decode::{Decode, Decoder};
 use crate::spec::form::Form;
 use crate::spec::record::records;
-use crate::spec::scalars::{Loose, Word};
+use crate::spec::scalars::{NameOrNumber, Word};
 use crate::spec::words::keywords;
 use crate::spec::yaml::{YamlKind, YamlNode};
-use crate::spec::{Diagnostic, Span};
 
 keywords! {
     /// The forms in which `{image}` gives a kernel.
@@ -39,15 +39,9 @@ records! {
 impl CallStep {
     /// The names that it gives to saved values and counters.
     pub fn saved_names(&self) -> Vec<&Word> {
-        let mut names = Vec::from_iter(&self.returns);
-        for arguments in self.args.iter() {
-            arguments.walk(&mut |part| {
-                if let Some(CallArgument::Scalar(name)) = part.get("save").or(part.get("counter")) {
-                    names.push(&name.word);
-                }
-            });
-        }
-        names
+        let parts = self.args.iter().flat_map(CallArgument::parts);
+        let names = parts.filter_map(|it| it.get("save").or(it.get("counter"))?.scalar());
+        Vec::from_iter(self.returns.iter().chain(names.map(|name| &name.word)))
     }
 }
 
@@ -89,7 +83,7 @@ impl Decode for FunctionChoice {
 /// An argument as written. The type of its parameter says how it is read.
 #[derive(Clone, Debug)]
 pub enum CallArgument {
-    Scalar(Loose),
+    Scalar(NameOrNumber),
     List(Span, Vec<CallArgument>),
     Map(Span, Vec<Named<CallArgument>>),
 }
@@ -97,7 +91,7 @@ pub enum CallArgument {
 impl CallArgument {
     pub fn span(&self) -> Span {
         match self {
-            Self::Scalar(loose) => loose.word.span(),
+            Self::Scalar(scalar) => scalar.word.span(),
             Self::List(span, _) | Self::Map(span, _) => *span,
         }
     }
@@ -110,14 +104,25 @@ impl CallArgument {
         }
     }
 
-    /// Shows `visit` this argument and every argument within it.
-    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
-        visit(self);
+    fn scalar(&self) -> Option<&NameOrNumber> {
         match self {
-            Self::Scalar(_) => {}
-            Self::List(_, items) => items.iter().for_each(|item| item.walk(visit)),
-            Self::Map(_, entries) => entries.iter().for_each(|entry| entry.value.walk(visit)),
+            Self::Scalar(scalar) => Some(scalar),
+            Self::List(..) | Self::Map(..) => None,
         }
+    }
+
+    /// This argument and every argument within it.
+    fn parts(&self) -> Vec<&Self> {
+        let mut parts = vec![self];
+        if let Self::List(_, items) = self {
+            parts.extend(items.iter().flat_map(Self::parts));
+        }
+        parts.extend(self.entries().iter().flat_map(|it| it.value.parts()));
+        parts
+    }
+
+    pub fn scalars(&self) -> Vec<&NameOrNumber> {
+        self.parts().into_iter().filter_map(Self::scalar).collect()
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -129,12 +134,12 @@ impl CallArgument {
 impl Decode for CallArgument {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
         Some(match node.kind {
-            YamlKind::Scalar(_) => Self::Scalar(Loose::decode(node, decoder)?),
+            YamlKind::Scalar(_) => Self::Scalar(NameOrNumber::decode(node, decoder)?),
             YamlKind::List(_) => Self::List(node.span, Vec::decode(node, decoder)?),
             YamlKind::Map(_) => Self::Map(node.span, Table::decode(node, decoder)?.0),
             YamlKind::Null => {
-                let problem = Diagnostic::new(node.span, "a value is missing after this");
-                return decoder.fail(problem.help("a null pointer is `nullptr`"));
+                let help = "a null pointer is `nullptr`";
+                return decoder.fail_at(node.span, "a value is missing after this", help);
             }
         })
     }
@@ -142,11 +147,8 @@ impl Decode for CallArgument {
     fn form() -> Form {
         Form::Named("VALUE", || {
             let inner = || Box::new(Self::form());
-            Form::Either(vec![
-                Loose::form(),
-                Form::List(inner()),
-                Form::Map(inner(), vec![]),
-            ])
+            let (list, map) = (Form::List(inner()), Form::Map(inner(), vec![]));
+            Form::Either(vec![NameOrNumber::form(), list, map])
         })
     }
 }

@@ -1,18 +1,18 @@
 //! The forms of `expect`.
 
 use super::call::CallArgument;
-use crate::spec::Diagnostic;
 use crate::spec::containers::Several;
 use crate::spec::decode::{Decode, Decoder};
 use crate::spec::error_field::ErrorName;
 use crate::spec::form::Form;
 use crate::spec::record::{keyed, records};
-use crate::spec::scalars::{Choice, Condition, Limit, Loose, Number, Size, Time, Word};
+use crate::spec::scalars::{Choice, Condition, Limit, NameOrNumber, Number, Size, Time, Word};
 use crate::spec::values::{Contents, Range, RegexField, WrittenLocation};
 use crate::spec::words::{
     CaptureStatus, ElementType, MemoryFlag, PointerKind, Protection, UpdateResult, keywords,
 };
 use crate::spec::yaml::YamlNode;
+use crate::spec::{Diagnostic, nearest};
 
 keyed! {
     /// Chosen by the key that names what is looked at.
@@ -58,31 +58,18 @@ keyed! {
 
 impl Decode for Expect {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
-        let entries = node.entries();
-        if let Some(subject) = entries
-            .iter()
-            .find(|entry| Self::KEYS.contains(&&*entry.key))
-        {
+        let (entries, keys) = (node.entries(), || Self::KEYS.iter().copied());
+        if let Some(subject) = entries.iter().find(|it| Self::KEYS.contains(&&*it.key)) {
             return Self::decode_as(&subject.key, node, decoder);
         }
-        let keys = || Self::KEYS.iter().copied();
-        let misspelt = entries
-            .iter()
-            .find(|entry| crate::spec::nearest(&entry.key, keys()).is_some());
+        let misspelt = entries.iter().find(|it| nearest(&it.key, keys()).is_some());
         let (span, word) = misspelt.map_or((node.span, ""), |entry| (entry.span, &entry.key));
-        decoder.fail(
-            Diagnostic::new(span, "this `expect` does not say what to look at")
-                .suggest(word, keys()),
-        )
+        let problem = Diagnostic::new(span, "this `expect` does not say what to look at");
+        decoder.fail(problem.suggest(word, keys()))
     }
 
     fn form() -> Form {
-        Form::Either(
-            Self::variants()
-                .into_iter()
-                .map(|variant| variant.form)
-                .collect(),
-        )
+        Form::Either(Self::variants().into_iter().map(|it| it.form).collect())
     }
 }
 
@@ -240,7 +227,7 @@ records! {
     ExpectThat {
         /// A condition, which may use saved values, buffers' addresses, `BUFFER.pitch` and CUDA's
         /// constants.
-        that: Loose,
+        that: NameOrNumber,
         /// For a condition on a counter: how long to wait for it.
         eventually: Option<Time>,
     }

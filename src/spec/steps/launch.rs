@@ -4,7 +4,7 @@ use crate::spec::containers::Several;
 use crate::spec::decode::{Decode, Decoder};
 use crate::spec::form::{Field, Form};
 use crate::spec::record::records;
-use crate::spec::scalars::{Condition, Loose, Number, Size, Word};
+use crate::spec::scalars::{Condition, NameOrNumber, Number, Size, Word};
 use crate::spec::values::{Dimensions, WrittenData, element_fields, only_entry};
 use crate::spec::words::{ElementType, Keyword, keywords};
 use crate::spec::yaml::{YamlEntry, YamlNode};
@@ -63,7 +63,7 @@ records! {
 /// A kernel's argument, as a spec writes it.
 #[derive(Clone, Debug)]
 pub enum WrittenArgument {
-    Bare(Loose),
+    Bare(NameOrNumber),
     Buffer(BufferUse, Word),
     Scalar(ElementType, Number),
 }
@@ -71,7 +71,7 @@ pub enum WrittenArgument {
 impl Decode for WrittenArgument {
     fn decode(node: &YamlNode, decoder: &mut Decoder) -> Option<Self> {
         if node.scalar().is_some() {
-            return Loose::decode(node, decoder).map(Self::Bare);
+            return NameOrNumber::decode(node, decoder).map(Self::Bare);
         }
         let keys: Vec<_> = BufferUse::words().chain(ElementType::words()).collect();
         let YamlEntry { key, value, .. } = only_entry(node, &keys, decoder)?;
@@ -91,13 +91,9 @@ impl Decode for WrittenArgument {
                 ("out", "It writes this buffer."),
                 ("inout", "It does both."),
             ];
-            let buffers = buffers
-                .into_iter()
-                .map(|(key, help)| Field::optional(key, help, Word::form()));
-            Form::Either(vec![
-                Loose::form(),
-                Form::Record(buffers.chain(element_fields(Number::form)).collect()),
-            ])
+            let buffers = buffers.map(|(key, help)| Field::optional(key, help, Word::form()));
+            let fields = buffers.into_iter().chain(element_fields(Number::form));
+            Form::Either(vec![NameOrNumber::form(), Form::Record(fields.collect())])
         })
     }
 }

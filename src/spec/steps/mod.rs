@@ -25,6 +25,8 @@ use super::scalars::{Condition, NoNames, Size, Text, Word};
 use super::yaml::{YamlEntry, YamlKind, YamlNode};
 use super::{Diagnostic, Span, cuda_words, nearest};
 
+const DEFAULT_COUNTER: &str = "i";
+
 records! {
     RepeatStep {
         /// How many rounds.
@@ -63,7 +65,7 @@ records! {
 
 impl RepeatStep {
     pub fn counter(&self) -> &str {
-        self.r#as.as_ref().map_or("i", |name| &name.text)
+        self.r#as.as_ref().map_or(DEFAULT_COUNTER, |it| &it.text)
     }
 }
 
@@ -99,26 +101,18 @@ impl WrittenStep {
         decoder: &mut Decoder,
     ) -> Option<&'n YamlEntry<'a>> {
         if node.entries().is_empty() {
-            let problem = Diagnostic::new(
-                node.span,
-                format!("expected a step, found {}", node.describe()),
-            );
-            return decoder.fail(problem.help(
-                "a step is an operation, a colon and a space, and its fields: `- sync: device`",
-            ));
+            let message = format!("expected a step, found {}", node.describe());
+            let help =
+                "a step is an operation, a colon and a space, and its fields: `- sync: device`";
+            return decoder.fail_at(node.span, message, help);
         }
-        let others = || {
-            node.entries()
-                .iter()
-                .filter(|entry| !Self::OPTION_KEYS.contains(&&*entry.key))
-        };
+        let is_option = |entry: &YamlEntry| Self::OPTION_KEYS.contains(&&*entry.key);
+        let others = || node.entries().iter().filter(|entry| !is_option(entry));
         // Beside another operation, `context` is a mistake for `within`.
         let operations = others().filter(|entry| Operation::KEYS.contains(&&*entry.key));
         let operation = operations.min_by_key(|entry| &*entry.key == "context");
         let keys = || Operation::KEYS.iter().copied();
-        for entry in
-            others().filter(|entry| operation.is_none_or(|operation| operation.key != entry.key))
-        {
+        for entry in others().filter(|entry| operation.is_none_or(|it| it.key != entry.key)) {
             let key = quote(&entry.key);
             let unknown = |what: &str| Diagnostic::new(entry.span, format!("unknown {what} {key}"));
             match operation {
@@ -138,18 +132,16 @@ impl WrittenStep {
                 }
                 Some(first) => {
                     let inside = format!("if it is a field of `{}`, move it inside", first.key);
-                    decoder.report(match Operation::KEYS.contains(&&*entry.key) {
-                        true => Diagnostic::new(
-                            entry.span,
-                            format!("a step has one operation, and {key} is a second"),
-                        )
-                        .related(first.span, "the first")
-                        .help(format!("start a new step with `- `; or, {inside}")),
-                        false => unknown("key").help(format!(
-                            "a step may also have `{}`; {inside}",
-                            Self::OPTION_KEYS.join("`, `")
-                        )),
-                    });
+                    if Operation::KEYS.contains(&&*entry.key) {
+                        let message = format!("a step has one operation, and {key} is a second");
+                        let help = format!("start a new step with `- `; or, {inside}");
+                        let problem = Diagnostic::new(entry.span, message).help(help);
+                        decoder.report(problem.related(first.span, "the first"));
+                    } else {
+                        let options = Self::OPTION_KEYS.join("`, `");
+                        let help = format!("a step may also have `{options}`; {inside}");
+                        decoder.report(unknown("key").help(help));
+                    }
                 }
             }
         }
@@ -168,15 +160,11 @@ impl Decode for WrittenStep {
         let operation = Operation::decode_as(&entry.key, &entry.value, decoder);
         decoder.step_keys = outer_keys;
         if entry.key == "repeat" {
-            let counter = entry
-                .value
-                .get("as")
-                .and_then(YamlNode::scalar)
-                .unwrap_or("i");
-            let inner = decoder.uses.split_off(first_use);
-            decoder
-                .uses
-                .extend(inner.into_iter().filter(|(name, _)| **name != *counter));
+            // A counter is defined only within its `repeat`, so its uses there are settled here.
+            let counter = entry.value.get("as").and_then(YamlNode::scalar);
+            let mut inner = decoder.uses.split_off(first_use);
+            inner.retain(|(name, _)| **name != *counter.unwrap_or(DEFAULT_COUNTER));
+            decoder.uses.extend(inner);
         }
         let options = StepOptions::take(&mut Fields::new(node, None, decoder)?, decoder)?;
         Some(Self {
@@ -188,12 +176,8 @@ impl Decode for WrittenStep {
 
     fn form() -> Form {
         Form::Named("STEP", || {
-            Form::Record(
-                Operation::variants()
-                    .into_iter()
-                    .chain(StepOptions::fields())
-                    .collect(),
-            )
+            let operations = Operation::variants().into_iter();
+            Form::Record(operations.chain(StepOptions::fields()).collect())
         })
     }
 }
@@ -205,6 +189,7 @@ pub struct Steps {
     /// The words in the steps that could not be decoded, so that using a name from there is not a
     /// second mistake.
     pub lost_names: Vec<Arc<str>>,
+    /// Whether a step could not be decoded.
     pub damaged: bool,
 }
 
@@ -223,39 +208,33 @@ impl Steps {
     }
 
     fn remember_names(&mut self, node: &YamlNode) {
-        match &node.kind {
-            YamlKind::Scalar(text) => self.lost_names.push((**text).into()),
-            YamlKind::List(items) => items.iter().for_each(|item| self.remember_names(item)),
-            YamlKind::Map(entries) => entries
-                .iter()
-                .for_each(|entry| self.remember_names(&entry.value)),
-            YamlKind::Null => {}
-        }
+        self.lost_names.extend(node.scalar().map(Arc::from));
+        node.children().for_each(|it| self.remember_names(it));
     }
 
-    /// Visits this list and every list inside it.
-    pub fn walk<'s>(&'s self, visit: &mut impl FnMut(&'s Self)) {
-        visit(self);
-        self.list
-            .iter()
-            .flat_map(WrittenStep::bodies)
-            .for_each(|body| body.walk(visit));
+    /// This list and every list inside it, each before those that it holds.
+    pub fn lists(&self) -> Vec<&Self> {
+        let bodies = self.list.iter().flat_map(WrittenStep::bodies);
+        Vec::from_iter([self].into_iter().chain(bodies.flat_map(Self::lists)))
+    }
+
+    /// The steps of all those lists.
+    pub fn all(&self) -> impl Iterator<Item = &WrittenStep> {
+        self.lists().into_iter().flat_map(|steps| &steps.list)
     }
 
     /// How many steps every instance has at least, as far as literals tell.
     pub fn least_count(&self) -> u64 {
         let count = |step: &WrittenStep| match &step.operation {
             _ if step.options.when.is_some() => 0,
-            Operation::Repeat(repeat) => repeat
-                .times
-                .get(&NoNames)
-                .unwrap_or(0)
-                .saturating_mul(repeat.steps.least_count()),
-            _ => step
-                .bodies()
-                .into_iter()
-                .map(Self::least_count)
-                .fold(1, u64::saturating_add),
+            Operation::Repeat(repeat) => {
+                let times = repeat.times.get(&NoNames).unwrap_or(0);
+                times.saturating_mul(repeat.steps.least_count())
+            }
+            _ => {
+                let counts = step.bodies().into_iter().map(Self::least_count);
+                counts.fold(1, u64::saturating_add)
+            }
         };
         self.list.iter().map(count).fold(0, u64::saturating_add)
     }
@@ -273,10 +252,8 @@ impl Decode for Steps {
 
     fn form() -> Form {
         Form::Named("STEPS", || {
-            Form::List(Box::new(Form::Either(vec![
-                WrittenStep::form(),
-                Self::form(),
-            ])))
+            let item = Form::Either(vec![WrittenStep::form(), Self::form()]);
+            Form::List(Box::new(item))
         })
     }
 }

@@ -66,25 +66,16 @@ impl<'a> Masked<'a> {
         let mut restored = String::new();
         while let Some((before, after)) = text.split_once(MARK) {
             restored.push_str(before);
-            let index = after
-                .split_once('_')
-                .and_then(|(digits, _)| usize::from_str_radix(digits, 16).ok());
-            let found = index.and_then(|index| {
-                let hidden = self.hidden.get(index)?;
-                Some((
-                    hidden,
-                    text[before.len()..].strip_prefix(&mask(index, hidden.len()))?,
-                ))
-            });
-            match found {
-                Some((hidden, rest)) => {
-                    restored.push_str(hidden);
-                    text = rest;
-                }
-                None => {
-                    restored.push(MARK);
-                    text = after;
-                }
+            if let Some((digits, _)) = after.split_once('_')
+                && let Ok(index) = usize::from_str_radix(digits, 16)
+                && let Some(hidden) = self.hidden.get(index)
+                && let Some(rest) = text[before.len()..].strip_prefix(&mask(index, hidden.len()))
+            {
+                restored.push_str(hidden);
+                text = rest;
+            } else {
+                restored.push(MARK);
+                text = after;
             }
         }
         restored + text

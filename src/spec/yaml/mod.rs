@@ -28,10 +28,7 @@ pub fn parse(text: &str) -> Result<(YamlNode<'_>, Vec<YamlMistake<'_>>), Box<Dia
 /// Decodes a plain type with serde, within the same limits as a spec.
 pub fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let shapes = shape::read(text).map_err(|error| syntax::describe(text, &error))?;
-    if shapes
-        .iter()
-        .any(|shape| matches!(shape, shape::NodeShape::Tagged))
-    {
+    if shapes.contains(&shape::NodeShape::Tagged) {
         return Err("YAML reads a leading `!` as a tag; put the text in quotes".into());
     }
     serde_yaml::from_str(text).map_err(|error| error.to_string())

@@ -45,26 +45,35 @@ impl<'a> YamlNode<'a> {
     }
 
     pub fn scalar(&self) -> Option<&str> {
-        if let YamlKind::Scalar(text) = &self.kind {
-            Some(text)
-        } else {
-            None
+        match &self.kind {
+            YamlKind::Scalar(text) => Some(text),
+            _ => None,
         }
     }
 
     pub fn entries(&self) -> &[YamlEntry<'a>] {
-        if let YamlKind::Map(entries) = &self.kind {
-            entries
-        } else {
-            &[]
+        match &self.kind {
+            YamlKind::Map(entries) => entries,
+            _ => &[],
         }
     }
 
+    /// The items of a list. Anything else has none.
+    pub fn items(&self) -> &[Self] {
+        match &self.kind {
+            YamlKind::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The items of a list, or the values of a map.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        let values = self.entries().iter().map(|entry| &entry.value);
+        self.items().iter().chain(values)
+    }
+
     pub fn get(&self, key: &str) -> Option<&YamlNode<'a>> {
-        self.entries()
-            .iter()
-            .find(|entry| entry.key == key)
-            .map(|entry| &entry.value)
+        Some(&self.entries().iter().find(|entry| entry.key == key)?.value)
     }
 
     pub fn describe(&self) -> String {
@@ -105,11 +114,11 @@ impl YamlMistake<'_> {
                 Diagnostic::new(*span, format!("a key must be a word, not {found}"))
                     .help("put quotes around a `{{ }}` that runs over several lines")
             }
-            Self::Tag(span) => Diagnostic::new(
-                *span,
-                "YAML reads a leading `!` as a tag, which specs do not use",
-            )
-            .help("write `not x` for `!x`, or put the text in quotes"),
+            Self::Tag(span) => {
+                let message = "YAML reads a leading `!` as a tag, which specs do not use";
+                let help = "write `not x` for `!x`, or put the text in quotes";
+                Diagnostic::new(*span, message).help(help)
+            }
             Self::BadMerge(span) => {
                 Diagnostic::new(*span, "`<<` merges maps").help("write `<<: *anchor`")
             }

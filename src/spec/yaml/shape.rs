@@ -6,9 +6,10 @@ use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
 
+use super::syntax::{self, TOO_DEEP, TOO_MANY_NODES, TOO_MUCH_TEXT};
 use crate::spec::limits;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum NodeShape {
     Null,
     Scalar,
@@ -33,7 +34,7 @@ pub fn read(text: &str) -> Result<Vec<NodeShape>, serde_yaml::Error> {
         if open == suspicious {
             suspicious *= 2;
             match read_whole(&text[..at]) {
-                Err(error) if super::syntax::holds_for_the_whole_text(&error) => return Err(error),
+                Err(error) if syntax::holds_for_the_whole_text(&error) => return Err(error),
                 _ => {}
             }
         }
@@ -66,15 +67,13 @@ impl ShapeReader<'_> {
     fn push<E: de::Error>(&mut self, shape: NodeShape) -> Result<(), E> {
         self.found.shapes.push(shape);
         if self.found.shapes.len() > limits::NODES {
-            Err(E::custom(super::syntax::TOO_MANY_NODES))
+            Err(E::custom(TOO_MANY_NODES))
         } else if self.found.text_bytes > limits::TEXT_BYTES {
-            Err(E::custom(
-                "the file is over the limit of 64 MiB of text after aliases",
-            ))
+            Err(E::custom(TOO_MUCH_TEXT))
         } else if self.depth >= limits::DEPTH
             && matches!(shape, NodeShape::List(_) | NodeShape::Map(_))
         {
-            Err(E::custom(super::syntax::TOO_DEEP))
+            Err(E::custom(TOO_DEEP))
         } else {
             Ok(())
         }

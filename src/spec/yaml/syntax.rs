@@ -6,14 +6,13 @@ use crate::spec::{Diagnostic, Span};
 
 pub const TOO_MANY_NODES: &str = "the file is over the limit of a million nodes after aliases";
 pub const TOO_DEEP: &str = "the file nests deeper than the limit of 64";
+pub const TOO_MUCH_TEXT: &str = "the file is over the limit of 64 MiB of text after aliases";
 const SECOND_DOCUMENT: &str = "more than one document";
 
 /// Whether an error in the start of a text is not one that comes of cutting the text short.
 pub fn holds_for_the_whole_text(error: &serde_yaml::Error) -> bool {
     let message = error.to_string();
-    [TOO_DEEP, SECOND_DOCUMENT]
-        .iter()
-        .any(|words| message.contains(words))
+    message.contains(TOO_DEEP) || message.contains(SECOND_DOCUMENT)
 }
 
 /// The error of a file that is no spec, in one line.
@@ -40,32 +39,20 @@ fn opening(text: &str, error: &serde_yaml::Error) -> Option<Opening> {
 pub fn explain(masked: &Masked, error: &serde_yaml::Error) -> Diagnostic {
     let text = masked.original;
     let full = error.to_string();
-    let second_document = || {
-        text.match_indices("\n---")
-            .last()
-            .map_or(0, |(at, _)| at + 1)
+    let second_document = || text.rfind("\n---").map_or(0, |at| at + 1);
+    let (full, at) = match (full.rsplit_once(" at position "), error.location()) {
+        // A character that cannot be read has its offset in the message, and no location.
+        (Some((problem, at)), _) if let Ok(at) = at.parse() => (problem, at),
+        (_, place) => (&*full, place.map_or_else(second_document, |it| it.index())),
     };
-    // A character that cannot be read has its offset in the message, and no location.
-    let unreadable = full
-        .rsplit_once(" at position ")
-        .and_then(|(problem, at)| Some((problem, at.parse().ok()?)));
-    let located = || {
-        error
-            .location()
-            .map_or_else(second_document, |place| place.index())
-    };
-    let (full, at) = unreadable.unwrap_or_else(|| (&full, located()));
     let at = text.floor_char_boundary(at);
     let span = Span::new(at..text.ceil_char_boundary(at + 1));
     let line_start = line_start(text, at);
     let line = text[line_start..].lines().next().unwrap_or_default();
     let says = |words: &str| full.contains(words);
 
-    if says("limit of 64 MiB") {
-        return Diagnostic::new(
-            span,
-            "the file is over the limit of 64 MiB of text after aliases",
-        );
+    if says(TOO_MUCH_TEXT) {
+        return Diagnostic::new(span, TOO_MUCH_TEXT);
     } else if says(TOO_MANY_NODES) || says("repetition limit") {
         return Diagnostic::new(span, TOO_MANY_NODES)
             .help("use `repeat` or a matrix in place of nested aliases");

@@ -40,18 +40,10 @@ impl<'a> TreeBuilder<'_, 'a> {
     fn next_word(&self) -> Span {
         const FARTHEST: usize = 200;
         let start = self.last.end as usize;
-        let rest = self.masked.original.as_bytes()[start..]
-            .iter()
-            .take(FARTHEST);
-        let skipped = rest
-            .clone()
-            .take_while(|byte| b" \t:,".contains(byte))
-            .count();
-        match rest
-            .skip(skipped)
-            .take_while(|byte| !byte.is_ascii_whitespace() && byte.is_ascii())
-            .count()
-        {
+        let rest = self.masked.original[start..].bytes().take(FARTHEST);
+        let skipped = rest.clone().take_while(|it| b" \t:,".contains(it)).count();
+        let is_in_word = |byte: &u8| !byte.is_ascii_whitespace() && byte.is_ascii();
+        match rest.skip(skipped).take_while(is_in_word).count() {
             0 => self.last,
             length => Span::new(start + skipped..start + skipped + length),
         }
@@ -98,18 +90,11 @@ impl<'de, 'a> DeserializeSeed<'de> for &mut TreeBuilder<'_, 'a> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<YamlNode<'a>, D::Error> {
         let first_mistake = self.mistakes.len();
         let node = match self.shapes.next() {
-            Some(NodeShape::Scalar) => deserializer.deserialize_str(NodeVisitor {
-                builder: self,
-                length: 0,
-            }),
-            Some(NodeShape::List(length)) => deserializer.deserialize_seq(NodeVisitor {
-                builder: self,
-                length,
-            }),
-            Some(NodeShape::Map(length)) => deserializer.deserialize_map(NodeVisitor {
-                builder: self,
-                length,
-            }),
+            Some(NodeShape::Scalar) => deserializer.deserialize_str(NodeVisitor(self, 0)),
+            Some(NodeShape::List(length)) => {
+                deserializer.deserialize_seq(NodeVisitor(self, length))
+            }
+            Some(NodeShape::Map(length)) => deserializer.deserialize_map(NodeVisitor(self, length)),
             Some(NodeShape::Tagged) => IgnoredAny::deserialize(deserializer).map(|_| {
                 self.mistakes.push(YamlMistake::Tag(self.next_word()));
                 YamlNode::new(self.next_word(), YamlKind::Null)
@@ -124,10 +109,8 @@ impl<'de, 'a> DeserializeSeed<'de> for &mut TreeBuilder<'_, 'a> {
     }
 }
 
-struct NodeVisitor<'b, 'm, 'a> {
-    builder: &'b mut TreeBuilder<'m, 'a>,
-    length: usize,
-}
+/// Reads one node, which has this many items or entries.
+struct NodeVisitor<'b, 'm, 'a>(&'b mut TreeBuilder<'m, 'a>, usize);
 
 impl<'de, 'a> Visitor<'de> for NodeVisitor<'_, '_, 'a> {
     type Value = YamlNode<'a>;
@@ -137,64 +120,51 @@ impl<'de, 'a> Visitor<'de> for NodeVisitor<'_, '_, 'a> {
     }
 
     fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<YamlNode<'a>, E> {
-        let masked = self.builder.masked;
-        let start = text
-            .as_ptr()
-            .addr()
-            .wrapping_sub(masked.text.as_ptr().addr());
+        let masked = self.0.masked;
+        let [own, whole] = [text, &masked.text].map(|it| it.as_ptr().addr());
+        let start = own.wrapping_sub(whole);
         let Some(original) = masked.original.get(start..start.wrapping_add(text.len())) else {
             return self.visit_str(text);
         };
-        self.builder.last = Span::new(start..start + text.len());
-        Ok(YamlNode::new(
-            self.builder.last,
-            YamlKind::Scalar(original.into()),
-        ))
+        let span = Span::new(start..start + text.len());
+        self.0.last = span;
+        Ok(YamlNode::new(span, YamlKind::Scalar(original.into())))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<YamlNode<'a>, E> {
-        Ok(YamlNode::new(
-            self.builder.next_word(),
-            YamlKind::Scalar(self.builder.masked.restore(text).into()),
-        ))
+        let kind = YamlKind::Scalar(self.0.masked.restore(text).into());
+        Ok(YamlNode::new(self.0.next_word(), kind))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<YamlNode<'a>, A::Error> {
-        let mut items = Vec::with_capacity(self.length);
-        for _ in 0..self.length {
-            items.extend(list.next_element_seed(&mut *self.builder)?);
+        let Self(builder, length) = self;
+        let mut items = Vec::with_capacity(length);
+        for _ in 0..length {
+            items.extend(list.next_element_seed(&mut *builder)?);
         }
-        let span = items
-            .first()
-            .map_or_else(|| self.builder.next_word(), |first| first.span);
+        let span = items.first().map(|first| first.span);
+        let span = span.unwrap_or_else(|| builder.next_word());
         Ok(YamlNode::new(span, YamlKind::List(items)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<YamlNode<'a>, A::Error> {
-        let mut entries = Vec::with_capacity(self.length);
-        for _ in 0..self.length {
-            let Some(key) = map.next_key_seed(&mut *self.builder)? else {
+        let Self(builder, length) = self;
+        let mut entries = Vec::with_capacity(length);
+        for _ in 0..length {
+            let Some(key) = map.next_key_seed(&mut *builder)? else {
                 break;
             };
-            let value = map.next_value_seed(&mut *self.builder)?;
+            let (span, value) = (key.span, map.next_value_seed(&mut *builder)?);
             match key.kind {
-                YamlKind::Scalar(text) => entries.push(YamlEntry {
-                    key: text,
-                    span: key.span,
-                    value,
-                }),
-                _ => self
-                    .builder
-                    .mistakes
-                    .push(YamlMistake::ComplexKey(key.span, key.describe())),
+                YamlKind::Scalar(key) => entries.push(YamlEntry { key, span, value }),
+                _ => {
+                    let mistake = YamlMistake::ComplexKey(span, key.describe());
+                    builder.mistakes.push(mistake);
+                }
             }
         }
-        let span = entries
-            .first()
-            .map_or_else(|| self.builder.next_word(), |first| first.span);
-        Ok(YamlNode::new(
-            span,
-            YamlKind::Map(self.builder.merged(entries)),
-        ))
+        let span = entries.first().map(|first| first.span);
+        let span = span.unwrap_or_else(|| builder.next_word());
+        Ok(YamlNode::new(span, YamlKind::Map(builder.merged(entries))))
     }
 }

@@ -1,14 +1,14 @@
 //! Reads the arguments that are maps or lists, by the type of their parameter.
 
-use super::computed::{self, Late};
+use super::computed::{self, RunTime};
 use super::scalar::{named, scalar_argument};
 use super::signature::{Parameter, Passed, Takes};
 use super::{image, rules};
 use crate::catalogue::{Field, Function, Shape};
-use crate::plan::resolve::state::Referent;
+use crate::plan::resolve::state::{Referent, push};
 use crate::plan::resolve::{Resolved, Resolver, mistake, optional};
 use crate::plan::{RawArgument, Region, SavedId, SavedPlace, SavedType, SavedValue, Term};
-use crate::spec::scalars::{Loose, Word, integer, keyword};
+use crate::spec::scalars::{NameOrNumber, Word, integer, keyword};
 use crate::spec::steps::call::CallArgument;
 use crate::spec::steps::launch::BufferUse;
 use crate::spec::words::{Api, ElementType, Keyword, MemoryKind};
@@ -32,14 +32,13 @@ pub fn wrong_argument<T>(parameter: Parameter, span: Span, found: &str) -> Resol
     mistake(span, message, format!("it takes {}", parameter.advice()))
 }
 
-pub fn scalar<'w>(argument: &'w CallArgument, what: &str) -> Resolved<&'w Loose> {
+pub fn expect_scalar<'w>(argument: &'w CallArgument, what: &str) -> Resolved<&'w NameOrNumber> {
     match argument {
-        CallArgument::Scalar(loose) => Ok(loose),
-        other => mistake(
-            other.span(),
-            format!("expected {what}"),
-            "remove the brackets",
-        ),
+        CallArgument::Scalar(scalar) => Ok(scalar),
+        other => {
+            let message = format!("expected {what}");
+            mistake(other.span(), message, "remove the brackets")
+        }
     }
 }
 
@@ -74,6 +73,7 @@ fn check_length(length: usize, room: usize, span: Span) -> Resolved<()> {
     mistake(span, message, "list fewer")
 }
 
+/// An argument that has been read, or the mistake in it.
 pub type Read = Resolved<RawArgument>;
 
 impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
@@ -97,34 +97,32 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
 
     pub fn read(&mut self, parameter: Parameter, argument: &'w CallArgument) -> Read {
         match for_api(self.r.scope.api, argument)? {
-            CallArgument::Scalar(loose) => self.word(parameter, loose),
+            CallArgument::Scalar(scalar) => self.word(parameter, scalar),
             CallArgument::List(span, items) => self.list(parameter, *span, items),
             map @ CallArgument::Map(..) => self.map(parameter, map),
         }
     }
 
-    fn word(&mut self, parameter: Parameter, loose: &Loose) -> Read {
-        let span = loose.word.span();
-        if let Some(text) = image::text(self.r, self.function, parameter, loose)? {
+    fn word(&mut self, parameter: Parameter, scalar: &NameOrNumber) -> Read {
+        let span = scalar.word.span();
+        if let Some(text) = image::text(self.r, self.function, parameter, scalar)? {
             return Ok(text);
         }
         let may_be_computed = parameter.takes().is_numeric() || parameter.is_address();
-        match may_be_computed
-            .then(|| computed::read(self.r, loose))
-            .transpose()?
-        {
-            Some(Some(Late::Name(name))) => named(self.r, parameter, &name, span),
-            Some(Some(Late::Computed(it))) => self.computed_argument(parameter, it, span),
-            _ => match self.freed_buffer(parameter, loose) {
-                Some(region) => Ok(RawArgument::Stale(region)),
-                None => scalar_argument(self.r, parameter, loose),
-            },
+        let run_time = may_be_computed.then(|| computed::read(self.r, scalar));
+        match run_time.transpose()?.flatten() {
+            Some(RunTime::Name(name)) => named(self.r, parameter, &name, span),
+            Some(RunTime::Computed(it)) => self.computed_argument(parameter, it, span),
+            None if let Some(it) = self.freed_buffer(parameter, scalar) => {
+                Ok(RawArgument::Stale(it))
+            }
+            None => scalar_argument(self.r, parameter, scalar),
         }
     }
 
     /// A buffer that has been freed, where CUDA only looks its address up.
-    fn freed_buffer(&self, parameter: Parameter, loose: &Loose) -> Option<Region> {
-        let (r, name) = (&*self.r, loose.word.get(self.r.scope).ok()?);
+    fn freed_buffer(&self, parameter: Parameter, scalar: &NameOrNumber) -> Option<Region> {
+        let (r, name) = (&*self.r, scalar.word.get(self.r.scope).ok()?);
         let Referent::Buffer(region) = r.namespace.get(&name)? else {
             return None;
         };
@@ -190,7 +188,7 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
         if let [only] = map.entries() {
             match (&*only.name, &only.value) {
                 ("counter", name) if parameter.takes() == Takes::Callback => {
-                    return self.counter(&scalar(name, "a name")?.word);
+                    return self.counter(&expect_scalar(name, "a name")?.word);
                 }
                 ("packed", CallArgument::List(span, items)) if parameter.is_for_a_kernel() => {
                     return self.packed(parameter, *span, items);
@@ -198,7 +196,11 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
                 _ => {}
             }
             if let Some(usage) = BufferUse::from_word(&only.name) {
-                return self.declared_buffer(parameter, usage, scalar(&only.value, "a buffer")?);
+                return self.declared_buffer(
+                    parameter,
+                    usage,
+                    expect_scalar(&only.value, "a buffer")?,
+                );
             }
             if let Some(element) = ElementType::from_word(&only.name)
                 && parameter.takes() == Takes::Untyped
@@ -241,7 +243,12 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
     }
 
     /// `{in: B}`, `{out: B}` or `{inout: B}`.
-    fn declared_buffer(&mut self, parameter: Parameter, usage: BufferUse, name: &Loose) -> Read {
+    fn declared_buffer(
+        &mut self,
+        parameter: Parameter,
+        usage: BufferUse,
+        name: &NameOrNumber,
+    ) -> Read {
         let argument = self.word(parameter, name);
         let region = match &argument {
             Ok(RawArgument::Indirect(inner)) if let RawArgument::Address(region) = **inner => {
@@ -270,28 +277,27 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
         if let Some(Referent::Saved(id)) = self.r.namespace.get(&name)
             && saved[id.0].is_counter
         {
-            return self
-                .r
-                .find()
-                .pick(word, "a counter", |_| Some(RawArgument::Counter(id)));
+            let counter = |_| Some(RawArgument::Counter(id));
+            return self.r.find().pick(word, "a counter", counter);
         }
         let mut counter = SavedValue::new(name, SavedType::Element(ElementType::U64), None);
         counter.is_counter = true;
         Ok(RawArgument::Counter(self.add_named(word, counter, true)?))
     }
 
-    fn add_named(&mut self, word: &'w Word, value: SavedValue, is_kept: bool) -> Resolved<SavedId> {
+    fn add_named(
+        &mut self,
+        word: &'w Word,
+        value: SavedValue,
+        outlasts_a_failure: bool,
+    ) -> Resolved<SavedId> {
         let saved = &self.r.instance.saved;
-        if self
-            .saves
-            .iter()
-            .any(|(_, id, _)| saved[id.0].name == value.name)
-        {
+        if self.saves.iter().any(|it| saved[it.1.0].name == value.name) {
             let message = format!("this call saves `{}` twice", value.name);
             return mistake(word.span(), message, "choose another name");
         }
         let id = self.add_saved(value, word.span())?;
-        self.saves.push((word, id, is_kept));
+        self.saves.push((word, id, outlasts_a_failure));
         Ok(id)
     }
 
@@ -301,8 +307,7 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
             let message = "saved values are over the limit of 64 KiB each, or 16 MiB in all";
             return mistake(span, message, "save less");
         }
-        self.r.instance.saved.push(value);
-        Ok(SavedId(self.r.instance.saved.len() - 1))
+        Ok(SavedId(push(&mut self.r.instance.saved, value)))
     }
 
     /// `{save: NAME}`, with any `as`, `count` and `initial`.
@@ -313,13 +318,18 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
         map: &'w CallArgument,
     ) -> Read {
         check_keys(map, &["save", "as", "count", "initial"], "a `save`")?;
-        let word = &scalar(name, "a name")?.word;
+        let word = &expect_scalar(name, "a name")?.word;
         let name = word.get(self.r.scope)?;
         let element = self.saved_type(parameter, map)?;
         let count = optional(&map.get("count"), |count| self.count(count))?;
         // A log is written when a call fails, and a value that has an `initial` is never unset.
-        let is_kept = map.get("initial").is_some() || count.is_some() && element.size() == 1;
-        let id = self.add_named(word, SavedValue::new(name, element, count), is_kept)?;
+        let outlasts_a_failure =
+            map.get("initial").is_some() || count.is_some() && element.size() == 1;
+        let id = self.add_named(
+            word,
+            SavedValue::new(name, element, count),
+            outlasts_a_failure,
+        )?;
         let own = Parameter {
             of_type: element,
             ..parameter
@@ -352,7 +362,7 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
                 mistake(written.span(), message, "remove `as`")
             }
             (Takes::Untyped, Some(written)) => {
-                let word = &scalar(written, "a type such as `u32`")?.word;
+                let word = &expect_scalar(written, "a type such as `u32`")?.word;
                 let element = keyword(&word.get(self.r.scope)?, word.span())?;
                 Ok(SavedType::Element(element))
             }
@@ -366,7 +376,7 @@ impl<'r, 'a, 's, 'w> ArgumentReader<'r, 'a, 's, 'w> {
     }
 
     fn count(&self, written: &CallArgument) -> Resolved<usize> {
-        let number = scalar(written, "a number")?.number.clone()?;
+        let number = expect_scalar(written, "a number")?.number.clone()?;
         let range = 1..=limits::VALUE_BYTES as i128;
         Ok(integer(&number.get(self.r.scope)?, range, written.span())? as usize)
     }

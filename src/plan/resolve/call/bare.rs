@@ -80,10 +80,8 @@ pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) -> Resolved
     };
     if round.is_some() && !is_own {
         let message = "a round of `together` could end the context while another uses it";
-        return r.here.mistake(
-            message,
-            "reset it afterwards, and release only what the round retains",
-        );
+        let help = "reset it afterwards, and release only what the round retains";
+        return r.here.mistake(message, help);
     }
     if ends {
         // All memory and handles are taken to have been the primary context's.

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::argument::{ArgumentReader, check_keys, for_api, scalar};
-use super::computed::{self, Late};
+use super::argument::{ArgumentReader, check_keys, expect_scalar, for_api};
+use super::computed::{self, RunTime};
 use super::saved::{describe_place, is_untyped_word, saved_place, saved_term, unnamed};
-use super::scalar::{Evaluation, evaluate, named, plain, split_path};
+use super::scalar::{Evaluation, check_not_a_variable, evaluate, named, plain, split_path};
 use super::signature::{Parameter, Takes};
 use crate::plan::resolve::state::Referent;
 use crate::plan::resolve::{Resolved, Resolver, mistake, optional};
 use crate::plan::{Query, RawArgument, Region, SavedPlace, Term, ValueCheck, ValueTest};
-use crate::spec::scalars::{Loose, Time};
+use crate::spec::scalars::{NameOrNumber, Time};
 use crate::spec::steps::call::CallArgument;
 use crate::spec::steps::expect::{ExpectThat, ExpectValue};
 use crate::spec::values::RegexField;
@@ -116,7 +116,7 @@ impl Subject {
             ("at_least", Term::Scalar(_), _) => ValueTest::AtLeast(self.other(r, written)?),
             ("at_most", Term::Scalar(_), _) => ValueTest::AtMost(self.other(r, written)?),
             ("matches", Term::SavedText(_), _) => {
-                let word = scalar(written, "a regex")?.word.clone();
+                let word = expect_scalar(written, "a regex")?.word.clone();
                 let regex = RegexField::Template(word).get(r.scope)?;
                 if ["", "x", "\n0 A"].iter().all(|text| regex.is_match(text)) {
                     let help = "anchor it with `^` and `$`, or write `+` for `*`";
@@ -136,7 +136,7 @@ impl Subject {
     fn other(&self, r: &mut Resolver, written: &CallArgument) -> Resolved<Term<RawArgument>> {
         let other = match (&self.term, written) {
             (Term::Scalar(_), _) => self.number(r, written)?,
-            (_, CallArgument::Scalar(loose)) => self.contents(r, loose)?,
+            (_, CallArgument::Scalar(scalar)) => self.contents(r, scalar)?,
             _ => None,
         };
         match (other, &self.term) {
@@ -167,8 +167,8 @@ impl Subject {
     }
 
     /// Text, or a saved value of the subject's kind.
-    fn contents(&self, r: &Resolver, loose: &Loose) -> Resolved<Option<Term<RawArgument>>> {
-        let (text, span) = (computed::written(r, loose)?, loose.word.span());
+    fn contents(&self, r: &Resolver, scalar: &NameOrNumber) -> Resolved<Option<Term<RawArgument>>> {
+        let (text, span) = (computed::written(r, scalar)?, scalar.word.span());
         let (saved, is_pointer) = (&r.instance.saved, self.place.of_type.points_to_text());
         let other = match r.namespace.get(split_path(&text).0) {
             _ if is_pointer && ["nullptr", "0"].contains(&&*text) => {
@@ -177,13 +177,10 @@ impl Subject {
             Some(Referent::Saved(_) | Referent::Lost | Referent::Refused) => {
                 saved_term(saved, saved_place(r, &text, span)?)
             }
-            _ if loose.word.plain().is_some() && r.scope.case.has_variable(&text) => {
-                let help = format!("for its value, write `\"{{{{ {text} }}}}\"`");
-                return mistake(span, format!("`{text}` is only text here"), help);
-            }
+            _ if let Err(stop) = check_not_a_variable(r, &scalar.word) => return Err(stop),
             // An array would differ from these whatever it held.
             _ if &*text == "nullptr" || text.parse::<i128>().is_ok() => return Ok(None),
-            _ => Term::Text(loose.word.get(r.scope)?),
+            _ => Term::Text(scalar.word.get(r.scope)?),
         };
         let fits = match (&self.term, &other) {
             (Term::SavedText(_), Term::Text(_) | Term::SavedText(_)) => true,
@@ -204,10 +201,10 @@ impl Subject {
         use RawArgument::{Counter, Image, Indirect, List, PointerTo, Save, Struct, Text, Typed};
         let own = unnamed(self.place.of_type);
         let argument = match written {
-            CallArgument::Scalar(loose) => match computed::read(r, loose)? {
-                Some(Late::Computed(it)) => return Ok(Some(Term::Computed(Box::new(it)))),
-                Some(Late::Name(name)) => Some(named(r, own, &name, written.span())?),
-                None => word_of_any_kind(r, own, loose)?,
+            CallArgument::Scalar(scalar) => match computed::read(r, scalar)? {
+                Some(RunTime::Computed(it)) => return Ok(Some(Term::Computed(Box::new(it)))),
+                Some(RunTime::Name(name)) => Some(named(r, own, &name, written.span())?),
+                None => word_of_any_kind(r, own, scalar)?,
             },
             CallArgument::List(_, items) if are_flags(r, own, items) => None,
             _ => return Ok(None),
@@ -227,8 +224,8 @@ impl Subject {
 /// Whether a list may be flags. One that holds a number is meant as a choice.
 fn are_flags(r: &Resolver, own: Parameter, items: &[CallArgument]) -> bool {
     let is_a_number = |item: &CallArgument| match item {
-        CallArgument::Scalar(loose) => {
-            matches!(evaluate(r, loose, true), Ok(Evaluation::Number(_)))
+        CallArgument::Scalar(scalar) => {
+            matches!(evaluate(r, scalar, true), Ok(Evaluation::Number(_)))
         }
         _ => false,
     };
@@ -237,20 +234,24 @@ fn are_flags(r: &Resolver, own: Parameter, items: &[CallArgument]) -> bool {
 
 /// `as: u64` is how an address or a handle is saved from behind a `void*`, so such a value may be
 /// compared with the name of either. Any address or handle may be compared with 0.
-fn word_of_any_kind(r: &Resolver, own: Parameter, loose: &Loose) -> Resolved<Option<RawArgument>> {
-    if !own.takes().is_numeric() && loose.word.plain() == Some("0") {
+fn word_of_any_kind(
+    r: &Resolver,
+    own: Parameter,
+    scalar: &NameOrNumber,
+) -> Resolved<Option<RawArgument>> {
+    if !own.takes().is_numeric() && scalar.word.plain() == Some("0") {
         return Ok(Some(RawArgument::Null));
     }
     if !is_untyped_word(own.of_type) {
         return Ok(None);
     }
-    let Evaluation::Name(name) = evaluate(r, loose, true)? else {
+    let Evaluation::Name(name) = evaluate(r, scalar, true)? else {
         return Ok(None);
     };
     if r.namespace.get(&name).is_none() {
         return Ok((&*name == "context").then_some(RawArgument::Context(r.here.context)));
     }
-    let word = plain(&name, loose.word.span());
+    let word = plain(&name, scalar.word.span());
     Ok(match r.find().pick(&word, "a value", Some)? {
         Referent::Buffer(Region::NULL) => Some(RawArgument::Null),
         Referent::Buffer(region) => Some(RawArgument::Address(region)),

@@ -1,7 +1,7 @@
 //! Reads the expressions that use what only a run knows: saved values, addresses and pitches.
 //!
 //! Each such name, with its path, becomes an input of the expression. The expression is tried on
-//! made-up inputs, so that a mistake in it is a diagnostic and not a failure on a GPU.
+//! sample inputs, so that a mistake in it is a diagnostic and not a failure on a GPU.
 
 use std::sync::Arc;
 
@@ -15,12 +15,13 @@ use crate::plan::resolve::state::Referent;
 use crate::plan::resolve::{Resolved, Resolver, Stop, mistake};
 use crate::plan::{Computation, RawArgument, Region, Term, input_name};
 use crate::spec::expression::{Expression, Lookup, to_text};
-use crate::spec::scalars::{Loose, Word, wrong_value};
-use crate::spec::token::{Token, TokenKind, tokenize};
+use crate::spec::scalars::{NameOrNumber, Word, wrong_value};
+use crate::spec::token::{Token, is_variable, tokenize};
 use crate::spec::words::MemoryKind;
 use crate::spec::{Diagnostic, Span, limits, names, nearest, quote};
 
-pub enum Late {
+/// A scalar that uses what only a run knows.
+pub enum RunTime {
     /// One name and its path, with any index evaluated.
     Name(Arc<str>),
     Computed(Computation<RawArgument>),
@@ -34,14 +35,14 @@ struct Mention {
 
 /// The scalar's text with its `{{ }}` evaluated, or else the inside of a lone `{{ }}` that only a
 /// run can evaluate.
-pub fn written(r: &Resolver, loose: &Loose) -> Resolved<Arc<str>> {
-    if let Word::Template(formula) = &loose.word
+pub fn written(r: &Resolver, scalar: &NameOrNumber) -> Resolved<Arc<str>> {
+    if let Word::Template(formula) = &scalar.word
         && let Some(source) = formula.expression.source()
         && !is_known_now(r, &formula.expression)
     {
         return Ok(source.into());
     }
-    Ok(loose.word.get(r.scope)?)
+    Ok(scalar.word.get(r.scope)?)
 }
 
 fn is_known_now(r: &Resolver, expression: &Expression) -> bool {
@@ -49,16 +50,13 @@ fn is_known_now(r: &Resolver, expression: &Expression) -> bool {
 }
 
 /// Gives nothing for a number, a constant or a plain name.
-pub fn read(r: &Resolver, loose: &Loose) -> Resolved<Option<Late>> {
-    let is_a_number = |it: &Expression| loose.word.plain().is_some() && is_known_now(r, it);
-    if loose
-        .number
-        .as_ref()
-        .is_ok_and(|it| is_a_number(&it.0.expression))
+pub fn read(r: &Resolver, scalar: &NameOrNumber) -> Resolved<Option<RunTime>> {
+    if let (Word::Plain(_), Ok(number)) = (&scalar.word, &scalar.number)
+        && is_known_now(r, &number.0.expression)
     {
         return Ok(None);
     }
-    let (text, span) = (written(r, loose)?, loose.word.span());
+    let (text, span) = (written(r, scalar)?, scalar.word.span());
     // A name may hold a `-`.
     let (head, path) = split_path(&text);
     let is_one_word = !path.contains(|it: char| !it.is_alphanumeric() && !"._[]".contains(it));
@@ -69,13 +67,13 @@ pub fn read(r: &Resolver, loose: &Loose) -> Resolved<Option<Late>> {
     Ok(match &mentions(r, &text, span)?[..] {
         [] => None,
         [only] if only.bytes.len() == text.trim().len() => {
-            let is_as_written = loose.word.get(r.scope).is_ok_and(|it| it == only.spelling);
+            let is_as_written = scalar.word.get(r.scope).is_ok_and(|it| it == only.spelling);
             r.scope.has_missed_a_name.set(false);
-            (!is_as_written).then(|| Late::Name(only.spelling.clone()))
+            (!is_as_written).then(|| RunTime::Name(only.spelling.clone()))
         }
         // This is more likely a misspelt name than a difference.
         _ if names::is_name(&text) && text.split('-').any(|it| is_unknown(r, it)) => None,
-        _ => Some(Late::Computed(compile(r, loose)?)),
+        _ => Some(RunTime::Computed(compile(r, scalar)?)),
     })
 }
 
@@ -84,8 +82,8 @@ fn is_unknown(r: &Resolver, name: &str) -> bool {
 }
 
 /// An expression that gives a number, or true or false.
-pub fn compile(r: &Resolver, loose: &Loose) -> Resolved<Computation<RawArgument>> {
-    let (text, span) = (written(r, loose)?, loose.word.span());
+pub fn compile(r: &Resolver, scalar: &NameOrNumber) -> Resolved<Computation<RawArgument>> {
+    let (text, span) = (written(r, scalar)?, scalar.word.span());
     let (mut source, mut copied, mut inputs) = (String::new(), 0, vec![]);
     for Mention { spelling, bytes } in mentions(r, &text, span)? {
         source += &text[copied..bytes.start];
@@ -109,24 +107,21 @@ pub fn compile(r: &Resolver, loose: &Loose) -> Resolved<Computation<RawArgument>
         fixed,
         inputs,
     };
-    rehearse(&computation, span)?;
+    try_out(&computation, span)?;
     Ok(computation)
 }
 
 fn fixed_value(r: &Resolver, name: &str, span: Span) -> Resolved<Value> {
     let own = r.scope.defines(name).then(|| r.scope.lookup(name));
-    if let Some(value) = own
-        .flatten()
-        .or(Constant::named(name).map(|it| it.value().into()))
-    {
+    let constant = Constant::named(name).map(|it| it.value().into());
+    if let Some(value) = own.flatten().or(constant) {
         return Ok(value);
     }
     if r.namespace.has_lost(name) || r.progress.has_lost(name) {
         return Err(Stop::Consequence);
     }
-    let mut known = r
-        .namespace
-        .candidates(|it| matches!(it, Referent::Saved(_)));
+    let is_saved = |it| matches!(it, Referent::Saved(_));
+    let mut known = r.namespace.candidates(is_saved);
     known.extend(r.scope.case.vars.iter().map(|var| &*var.name));
     let constants = Constant::all().map(|it| -> &str { it.name() });
     let problem = Diagnostic::new(span, format!("unknown name {}", quote(name)))
@@ -138,22 +133,22 @@ fn fixed_value(r: &Resolver, name: &str, span: Span) -> Resolved<Value> {
     Err(Stop::BadField(problem.into()))
 }
 
-/// A division by zero may be the fault of the made-up inputs, so there are two sets of them.
-fn rehearse(computation: &Computation<RawArgument>, span: Span) -> Resolved<()> {
-    let made_up = |start: u64| {
+/// Evaluates it on sample inputs. One set of those may divide by zero, so there are two.
+fn try_out(computation: &Computation<RawArgument>, span: Span) -> Resolved<()> {
+    let samples = |start: u64| {
         let inputs = computation.inputs.iter().zip(1..);
         inputs.map(move |((_, input), place): (_, u64)| match input {
             Term::SavedText(_) => Value::from("12"),
             _ => Value::from(start * place + 1),
         })
     };
-    let first = computation.evaluate(made_up(1), span);
-    let value = first.or_else(|_| computation.evaluate(made_up(1 << 32), span))?;
+    let first = computation.evaluate(samples(1), span);
+    let value = first.or_else(|_| computation.evaluate(samples(1 << 32), span))?;
     if !matches!(value.kind(), ValueKind::Number | ValueKind::Bool) {
         let message = "this expression gives no number, and neither true nor false";
         return mistake(span, message, "compare it with something");
     }
-    let names = computation.bindings(made_up(1));
+    let names = computation.bindings(samples(1));
     if computation.expression.compares_text_with_a_number(&names) {
         let message = "this compares text with a number, and those are never equal";
         return mistake(span, message, "put text in quotes, and a number in none");
@@ -167,12 +162,8 @@ fn mentions(r: &Resolver, text: &str, span: Span) -> Resolved<Vec<Mention>> {
     let word = |index: usize| tokens.get(index).map_or("", |token| token.text);
     let (mut found, mut next) = (vec![], 0);
     while let Some(token) = tokens.get(next) {
-        let before = [2, 1].map(|back| word(next.wrapping_sub(back)));
-        let is_member_filter_or_test = matches!(before, [_, "." | "|" | "is"] | ["is", "not"]);
         next += 1;
-        if token.kind != TokenKind::Name
-            || is_member_filter_or_test
-            || !is_of_a_step(r, token.text, word(next) == ".", span)?
+        if !is_variable(&tokens, next - 1) || !is_of_a_step(r, token.text, word(next) == ".", span)?
         {
             continue;
         }

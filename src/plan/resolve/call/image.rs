@@ -4,15 +4,16 @@
 use std::io::Read;
 use std::path::{Component, Path};
 
-use super::argument::{check_keys, scalar, wrong_argument};
+use super::argument::{check_keys, expect_scalar, wrong_argument};
 use super::computed;
-use super::scalar::is_a_kernel;
+use super::scalar::check_not_a_variable;
 use super::signature::{Parameter, Takes};
 use crate::catalogue::Function;
 use crate::catalogue::names::cuLinkAddData;
+use crate::plan::resolve::state::intern;
 use crate::plan::resolve::{Resolved, Resolver, Stop, launch, mistake, optional};
 use crate::plan::{Image, ImagePart, KernelId, RawArgument, Symbol};
-use crate::spec::scalars::{Loose, Word, keyword};
+use crate::spec::scalars::{NameOrNumber, Word, keyword};
 use crate::spec::steps::call::{CallArgument, ImageForm};
 use crate::spec::words::KernelLanguage;
 use crate::spec::{Diagnostic, limits, names, nearest, quote};
@@ -33,33 +34,27 @@ pub fn text(
     r: &Resolver,
     function: Option<Function>,
     parameter: Parameter,
-    loose: &Loose,
+    scalar: &NameOrNumber,
 ) -> Resolved<Option<RawArgument>> {
     if !takes_bytes(function, parameter) {
         return Ok(None);
     }
-    let (text, span) = (computed::written(r, loose)?, loose.word.span());
+    let (text, span) = (computed::written(r, scalar)?, scalar.word.span());
     let first = text.split(['.', '[', ' ', '+']).next().unwrap_or_default();
     let is_a_name = r.namespace.binding(first).is_some() || r.namespace.get(&text).is_some();
     if is_a_name || r.namespace.has_lost(first) || text.parse::<f64>().is_ok() {
         return Ok(None);
     }
-    if is_a_kernel(r, &text) {
+    if r.spec.kernel(&text).is_some() {
         let message = format!(
             "{} takes code, and `{text}` is a kernel",
             parameter.quoted()
         );
-        return mistake(
-            span,
-            message,
-            format!("write `{{image: {text}, as: cubin}}`"),
-        );
+        let help = format!("write `{{image: {text}, as: cubin}}`");
+        return mistake(span, message, help);
     }
-    if loose.word.plain().is_some() && names::is_name(&text) {
-        if r.scope.case.has_variable(&text) {
-            let help = format!("for its value, write `\"{{{{ {text} }}}}\"`");
-            return mistake(span, format!("`{text}` is only text here"), help);
-        }
+    if scalar.word.plain().is_some() && names::is_name(&text) {
+        check_not_a_variable(r, &scalar.word)?;
         let own = r.namespace.own().map(|(name, _)| name);
         if r.scope.case.names_memory(&text)
             || nearest(&text, own.chain(["nullptr", "null"])).is_some()
@@ -67,7 +62,7 @@ pub fn text(
             return Ok(None);
         }
     }
-    Ok(Some(RawArgument::Text(loose.word.get(r.scope)?)))
+    Ok(Some(RawArgument::Text(scalar.word.get(r.scope)?)))
 }
 
 /// The map as an image, a path or a size, if it is one.
@@ -89,10 +84,10 @@ pub fn argument(
         _ => return wrong_argument(parameter, map.span(), "an image or a file"),
     };
     let image = match (map.get("image"), map.get("file")) {
-        (Some(kernel), _) => of_kernel(r, &scalar(kernel, "a kernel")?.word, map)?,
+        (Some(kernel), _) => of_kernel(r, &expect_scalar(kernel, "a kernel")?.word, map)?,
         (None, Some(path)) => {
             check_keys(map, &["file"], "a `file`")?;
-            of_file(r, &scalar(path, "a path")?.word)?
+            of_file(r, &expect_scalar(path, "a path")?.word)?
         }
         (None, None) => {
             let help = "write `{image: KERNEL, as: cubin}` or `{file: PATH}`";
@@ -106,37 +101,29 @@ pub fn argument(
         (Image::File { bytes, .. }, ImagePart::Bytes) => Some(bytes.len() + 1),
         _ => None,
     };
-    let all = &mut r.instance.images;
-    let index = all.iter().position(|it| *it == image).unwrap_or(all.len());
-    all.extend((index == all.len()).then_some(image));
+    let index = intern(&mut r.instance.images, image, Image::eq);
     Ok(Some(RawArgument::Image { index, part, room }))
 }
 
 fn of_kernel(r: &mut Resolver, word: &Word, map: &CallArgument) -> Resolved<Image> {
     check_keys(map, &["image", "as"], "an `image`")?;
     let form = optional(&map.get("as"), |written| {
-        let word = &scalar(written, "`ptx`, `cubin` or `fatbin`")?.word;
+        let word = &expect_scalar(written, "`ptx`, `cubin` or `fatbin`")?.word;
         Resolved::Ok(keyword(&word.get(r.scope)?, word.span())?)
     })?;
-    Ok(Image::Kernel(
-        kernel(r, word)?,
-        form.unwrap_or(ImageForm::Ptx),
-    ))
+    let form = form.unwrap_or(ImageForm::Ptx);
+    Ok(Image::Kernel(kernel(r, word)?, form))
 }
 
 /// `{symbol: VARIABLE, of: KERNEL}`, or `{symbol: KERNEL}`.
 pub fn symbol(r: &mut Resolver, parameter: Parameter, map: &CallArgument) -> Resolved<RawArgument> {
     check_keys(map, &["symbol", "of"], "a `symbol`")?;
-    let word = |key| {
-        optional(&map.get(key), |it| {
-            Resolved::Ok(&scalar(it, "a name")?.word)
-        })
-    };
+    let word = |key| optional(&map.get(key), |it| expect_scalar(it, "a name"));
     let takes_a_variable = parameter.takes() == Takes::Untyped && parameter.name == "symbol";
     let (of, variable) = match (word("symbol")?, word("of")?) {
-        (Some(kernel), None) if parameter.is_kernel() => (kernel, None),
+        (Some(kernel), None) if parameter.is_kernel() => (&kernel.word, None),
         (Some(variable), Some(kernel)) if takes_a_variable => {
-            (kernel, Some(variable.get(r.scope)?))
+            (&kernel.word, Some(variable.word.get(r.scope)?))
         }
         _ => {
             let message = format!("{} cannot take this symbol", parameter.quoted());
@@ -147,31 +134,21 @@ pub fn symbol(r: &mut Resolver, parameter: Parameter, map: &CallArgument) -> Res
     };
     let (kernel, span) = (kernel(r, of)?, map.span());
     if r.instance.kernels[kernel.0].language != KernelLanguage::Cuda {
-        return mistake(
-            of.span(),
-            "only CUDA C++ has symbols",
-            "write this kernel under `cuda`",
-        );
+        let help = "write this kernel under `cuda`";
+        return mistake(of.span(), "only CUDA C++ has symbols", help);
     }
     if !variable.as_deref().is_none_or(names::is_identifier) {
-        return mistake(
-            span,
-            "this is not a variable's name",
-            "write it as the kernel's source does",
-        );
+        let help = "write it as the kernel's source does";
+        return mistake(span, "this is not a variable's name", help);
     }
-    let all = &mut r.instance.symbols;
-    let index = all
-        .iter()
-        .position(|it| (it.kernel, &it.variable) == (kernel, &variable));
-    Ok(RawArgument::Symbol(index.unwrap_or_else(|| {
-        all.push(Symbol {
-            kernel,
-            variable,
-            span,
-        });
-        all.len() - 1
-    })))
+    let symbol = Symbol {
+        kernel,
+        variable,
+        span,
+    };
+    let is_same = |a: &Symbol, b: &Symbol| (a.kernel, &a.variable) == (b.kernel, &b.variable);
+    let index = intern(&mut r.instance.symbols, symbol, is_same);
+    Ok(RawArgument::Symbol(index))
 }
 
 fn kernel(r: &mut Resolver, word: &Word) -> Resolved<KernelId> {
@@ -199,14 +176,14 @@ fn of_file(r: &Resolver, word: &Word) -> Resolved<Image> {
             Image::Kernel(..) => {}
         }
     }
-    let refuse = |problem: String, help: &str| {
+    let refuse = |problem: &str, help: &str| {
         let problem = Diagnostic::new(word.span(), format!("the file {} {problem}", quote(&name)));
-        Stop::BadField(problem.help(help).into())
+        Err(Stop::BadField(problem.help(help).into()))
     };
     let is_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
     if !Path::new(&*name).components().all(is_inside) {
         let help = "give a path from the spec's folder, without `..`";
-        return Err(refuse("is not beside the spec".into(), help));
+        return refuse("is not beside the spec", help);
     }
     let path = Path::new(&*r.spec.source.path).with_file_name(&*name);
     let (mut bytes, most) = (vec![], limits::IMAGE_BYTES - used);
@@ -216,18 +193,13 @@ fn of_file(r: &Resolver, word: &Word) -> Resolved<Image> {
             .read_to_end(&mut bytes),
         false => Err(std::io::Error::other("it is not a plain file")),
     });
-    match read {
-        Err(error) => Err(refuse(
-            format!("cannot be read: {error}"),
-            "its path starts at the spec's folder",
-        )),
-        Ok(size) if size > most => Err(refuse(
-            "is over the limit of 64 MiB in all".into(),
-            "use a smaller one",
-        )),
-        Ok(_) => Ok(Image::File {
-            name,
-            bytes: bytes.into(),
-        }),
+    if let Err(error) = read {
+        let help = "its path starts at the spec's folder";
+        return refuse(&format!("cannot be read: {error}"), help);
     }
+    if bytes.len() > most {
+        return refuse("is over the limit of 64 MiB in all", "use a smaller one");
+    }
+    let bytes = bytes.into();
+    Ok(Image::File { name, bytes })
 }

@@ -11,14 +11,14 @@ use crate::catalogue::names::*;
 use crate::catalogue::{EntryPoint, Function};
 use crate::effects::has_any;
 use crate::plan::resolve::{Resolved, Resolver};
-use crate::plan::{RawArgument, RawCall, SavedPlace, StreamId};
+use crate::plan::{Op, RawArgument, RawCall, SavedPlace, StreamId};
 use crate::spec::scalars::Word;
 use crate::spec::words::{Api, Cuda, Keyword};
 use crate::spec::{Diagnostic, Span, quote};
 
 /// What a saved address was looked up by.
 #[derive(Clone)]
-pub struct Lookup {
+pub struct AddressLookup {
     name: Arc<str>,
     version: u32,
     is_per_thread: bool,
@@ -42,17 +42,12 @@ pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) {
         });
     }
     let number = |name| match &passed.iter().find(|it| it.parameter.name == name)?.value {
-        RawArgument::Number(number) => Some(*number as i64),
-        RawArgument::Constants(all) => Some(all.iter().fold(0, |bits, it| bits | it.value())),
-        RawArgument::Saved(place)
-            if r.saves
-                .saver(place.id)?
-                .name()
-                .ends_with("DriverGetVersion") =>
-        {
-            Some(r.scope.facts.driver_version.into())
+        RawArgument::Saved(place) => {
+            let saver = r.saves.saver(place.id)?.name();
+            let version = r.scope.facts.driver_version.into();
+            saver.ends_with("DriverGetVersion").then_some(version)
         }
-        _ => None,
+        other => Some(other.number()? as i64),
     };
     let version = match function == cudaGetDriverEntryPoint {
         true => Some(r.scope.toolkit_version().into()),
@@ -66,7 +61,7 @@ pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) {
     {
         let follows_ptds = flags == 0 && function.api() == Api::Runtime;
         let asks = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM.value() != 0;
-        let lookup = Lookup {
+        let lookup = AddressLookup {
             name: name.clone(),
             version: version.max(0) as u32,
             is_per_thread: asks || follows_ptds && r.scope.ptds,
@@ -91,42 +86,28 @@ pub fn through(
         let message = "cuspec cannot tell before the run which function this is";
         return Err(problem(message.into()).help(help).into());
     };
-    let refuse = |message, help: String| {
-        Err(problem(message)
-            .related(lookup.step, "looked up here")
-            .help(help)
-            .into())
+    let refuse = |message, help: &str| {
+        let problem = problem(message).related(lookup.step, "looked up here");
+        Err(problem.help(help).into())
     };
     let name = entry.base_name();
     if function.api() == Api::Runtime || *lookup.name != *name {
-        let message = format!(
-            "this is the address of {}, and the call is of `{function}`",
-            quote(&lookup.name)
-        );
-        return refuse(
-            message,
-            "name one function of the driver in both steps".into(),
-        );
+        let found = quote(&lookup.name);
+        let message = format!("this is the address of {found}, and the call is of `{function}`");
+        return refuse(message, "name one function of the driver in both steps");
     }
-    let entries = Function::all().flat_map(|it| {
-        Cuda::ALL
-            .iter()
-            .filter_map(move |&cuda| it.entry_point(cuda))
-    });
-    let newer = entries.filter(|it| it.base_name() == name && it.version > entry.version);
+    let entries = Cuda::ALL
+        .iter()
+        .flat_map(|&cuda| Function::all().filter_map(move |it| it.entry_point(cuda)));
+    let (start, version) = (entry.version, lookup.version);
+    let newer = entries.filter(|it| it.base_name() == name && it.version > start);
     let end = newer.map(|it| it.version).min();
-    if !(entry.version..end.unwrap_or(u32::MAX)).contains(&lookup.version) {
-        let message = format!(
-            "at version {}, `{name}` has another signature than this call",
-            lookup.version
-        );
-        let until = end
-            .map(|end| format!(" to {}", end - 1))
-            .unwrap_or_default();
-        return refuse(
-            message,
-            format!("look it up at a version from {}{until}", entry.version),
-        );
+    if !(start..end.unwrap_or(u32::MAX)).contains(&version) {
+        let message =
+            format!("at version {version}, `{name}` has another signature than this call");
+        let until = end.map_or(String::new(), |end| format!(" to {}", end - 1));
+        let help = format!("look it up at a version from {start}{until}");
+        return refuse(message, &help);
     }
     let differs = lookup.is_per_thread != r.scope.ptds && !entry.per_thread_suffix.is_empty();
     let default = match lookup.is_per_thread {
@@ -142,15 +123,12 @@ pub fn through(
 
 impl Through {
     /// The arguments as the model must see them, if handle 0 is not the instance's default stream.
-    pub fn with_explicit_streams(&self, passed: &[Passed]) -> Option<Vec<Passed>> {
+    pub fn explicit_streams(&self, passed: &[Passed]) -> Option<Vec<Passed>> {
         let (default, mut passed) = (self.other_default?, passed.to_vec());
         for each in &mut passed {
-            if each.parameter.takes() == Takes::Handle(HandleKind::Stream)
-                && matches!(
-                    each.value,
-                    RawArgument::Null | RawArgument::Stream(StreamId::DEFAULT)
-                )
-            {
+            let is_zero =
+                [RawArgument::Null, RawArgument::Stream(StreamId::DEFAULT)].contains(&each.value);
+            if is_zero && each.parameter.takes() == Takes::Handle(HandleKind::Stream) {
                 each.value = RawArgument::Stream(default);
             }
         }
@@ -159,11 +137,8 @@ impl Through {
 
     /// A synchronous copy has no argument that could name its stream.
     pub fn check_streams(&self, call: &RawCall) -> Resolved<()> {
-        let is_implicit = call
-            .ops
-            .iter()
-            .any(|op| op.stream() == Some(StreamId::DEFAULT));
-        if self.other_default.is_none() || !is_implicit {
+        let is_implicit = |op: &Op| op.stream() == Some(StreamId::DEFAULT);
+        if self.other_default.is_none() || !call.ops.iter().any(is_implicit) {
             return Ok(());
         }
         let message = "this function was looked up for another default stream than the instance's";

@@ -2,17 +2,17 @@
 //!
 //! `signature` says what each C type takes. `argument` reads maps and lists, `scalar` reads names
 //! and numbers, `image` reads code and text, and `saved` reads saved values. `computed` reads the
-//! expressions that a run evaluates, `hidden` makes arguments of them, and `check` expectations.
-//! `rules` refuses the calls that would harm the harness, `lookup` checks `through`, `bare` a case
-//! that starts CUDA itself, and `contexts` what ends with a context. `operand` shows the arguments
-//! to the table of effects, and `translate` turns the effects into ops.
+//! expressions that a run evaluates, `temporaries` makes arguments of them, and `check`
+//! expectations. `rules` refuses the calls that would harm the harness, `lookup` checks `through`,
+//! `bare` a case that starts CUDA itself, and `contexts` what ends with a context. `operand` shows
+//! the arguments to the table of effects, and `translate` turns the effects into ops.
 
 mod argument;
 mod bare;
 mod check;
 mod computed;
 mod contexts;
-mod hidden;
+
 mod image;
 mod lookup;
 mod node;
@@ -22,15 +22,17 @@ mod saved;
 mod saves;
 mod scalar;
 mod signature;
+mod temporaries;
 mod translate;
 
 use self::argument::{ArgumentReader, for_api};
 pub use self::bare::check_bare_steps;
 pub use self::check::{condition_query, value_query};
 pub use self::contexts::end as end_context;
-pub use self::saves::Saves;
+pub use self::saves::SavedTable;
+pub use self::signature::KERNEL_ARGUMENTS;
 use self::signature::{Parameter, describe};
-use super::state::Referent;
+use super::state::{Referent, push};
 use super::{Resolved, Resolver, Stop, mistake, optional};
 use crate::catalogue::names::cuGetErrorName;
 use crate::catalogue::{EntryPoint, Function};
@@ -44,9 +46,9 @@ pub fn call(r: &mut Resolver, step: &CallStep) -> Resolved<Op> {
     let resolved = resolve(r, step);
     if resolved.is_err() {
         // Using a name that a wrong or skipped call was to save is not a second mistake.
-        step.saved_names()
-            .into_iter()
-            .for_each(|name| _ = r.declare(name));
+        for name in step.saved_names() {
+            _ = r.declare(name);
+        }
     }
     resolved
 }
@@ -134,34 +136,18 @@ fn checked(
     for (&(name, of_type), argument) in entry.parameters.iter().zip(written) {
         passed.push(reader.pass(Parameter::new(name, of_type), argument)?);
     }
-    let ArgumentReader {
-        declared,
-        mut saves,
-        computed,
-        ..
-    } = reader;
+    let (declared, mut saves, computed) = (reader.declared, reader.saves, reader.computed);
     rules::check_counts(&passed, &r.instance.saved)?;
     rules::check_not_destroyed(r, function, &passed)?;
     let returns = returned(r, function, entry, step)?;
-    saves.extend(
-        step.returns
-            .as_ref()
-            .zip(returns)
-            .map(|(word, id)| (word, id, false)),
-    );
+    let named = step.returns.iter().zip(returns);
+    saves.extend(named.map(|(word, id)| (word, id, false)));
     let through = optional(&step.through, |word| {
         lookup::through(r, function, entry, word)
     })?;
-    let seen = through
-        .as_ref()
-        .and_then(|it| it.with_explicit_streams(&passed));
-    let mut call = translate::translate(
-        r,
-        function,
-        entry,
-        seen.as_ref().unwrap_or(&passed),
-        &declared,
-    )?;
+    let explicit = through.iter().find_map(|it| it.explicit_streams(&passed));
+    let for_the_model = explicit.as_ref().unwrap_or(&passed);
+    let mut call = translate::translate(r, function, entry, for_the_model, &declared)?;
     optional(&through, |it| it.check_streams(&call))?;
     for (word, id, outlasts_a_failure) in saves {
         bind(r, word, id, outlasts_a_failure)?;
@@ -209,12 +195,9 @@ fn returned(
         return Ok(None);
     }
     r.here.forbid_if(r.here.may_fail(), "error", &place)?;
-    let name = r
-        .here
-        .required(&step.returns, "returns", &place)?
-        .get(r.scope)?;
+    let word = r.here.required(&step.returns, "returns", &place)?;
     let (_, pointer) = cuGetErrorName.parameters(r.scope.cuda)[1];
     let text = SavedType::Catalogue(pointer.pointee().expect("it points to the text"));
-    r.instance.saved.push(SavedValue::new(name, text, None));
-    Ok(Some(SavedId(r.instance.saved.len() - 1)))
+    let value = SavedValue::new(word.get(r.scope)?, text, None);
+    Ok(Some(SavedId(push(&mut r.instance.saved, value))))
 }

@@ -22,12 +22,7 @@ pub fn live_graphs<'r>(r: &'r Resolver) -> impl DoubleEndedIterator<Item = Graph
 /// The node that `ID` or `GRAPH.ID` names, if the word is either.
 pub fn node_argument(r: &Resolver, word: &Word) -> Resolved<Option<RawArgument>> {
     let (text, span) = (word.get(r.scope)?, word.span());
-    let is_graph = |name| {
-        matches!(
-            r.namespace.get(name),
-            Some(Referent::Handle(Handle::Graph(_)))
-        )
-    };
+    let is_graph = |it| matches!(it, Referent::Handle(Handle::Graph(_)));
     let mut owners = live_graphs(r).filter(|&graph| r.graphs.ids(graph).contains_key(&text));
     let (graph, id) = match (owners.next(), owners.next(), text.split_once('.')) {
         (Some(graph), None, _) => (graph, &*text),
@@ -36,7 +31,7 @@ pub fn node_argument(r: &Resolver, word: &Word) -> Resolved<Option<RawArgument>>
             let name = &r.instance.names.graphs[graph.0];
             return mistake(span, message, format!("say which, as in `{name}.{text}`"));
         }
-        (None, _, Some((head, id))) if is_graph(head) => {
+        (None, _, Some((head, id))) if r.namespace.get(head).is_some_and(is_graph) => {
             (r.find().any_graph(&plain(head, span))?, id)
         }
         (None, ..) => return Ok(None),

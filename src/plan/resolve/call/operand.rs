@@ -32,6 +32,21 @@ enum Part<'c> {
     Unknown,
 }
 
+fn lay_out<'c>(value: &'c RawArgument, of_type: Type, start: usize, parts: &mut Parts<'c>) {
+    let bytes = start..start + of_type.size;
+    match (value, of_type.shape) {
+        (RawArgument::Struct(fields), Shape::Struct(_)) => {
+            for (name, value) in fields {
+                if let Some(field) = of_type.field(name) {
+                    lay_out(value, field.of_type, start + field.offset, parts);
+                }
+            }
+        }
+        (RawArgument::Saved(place), _) => parts.push((bytes, Part::Saved(place.start()))),
+        _ => parts.push((bytes, Part::Written(value))),
+    }
+}
+
 /// An argument, or a field or an element within one.
 #[derive(Clone)]
 pub struct CallValue<'c> {
@@ -69,32 +84,15 @@ impl<'c> CallValue<'c> {
         saved: Option<SavedAt>,
     ) -> Self {
         let mut parts = vec![];
-        value
-            .into_iter()
-            .for_each(|value| self.lay_out(value, of_type, 0, &mut parts));
+        if let Some(value) = value {
+            lay_out(value, of_type, 0, &mut parts);
+        }
         Self {
             parts: parts.into(),
             offset: 0,
             of_type,
             saved,
             ..self.clone()
-        }
-    }
-
-    fn lay_out(&self, value: &'c RawArgument, of_type: Type, start: usize, parts: &mut Parts<'c>) {
-        match (value, of_type.shape) {
-            (RawArgument::Struct(fields), Shape::Struct(_)) => {
-                for (field, value) in fields
-                    .iter()
-                    .filter_map(|(name, value)| Some((of_type.field(name)?, value)))
-                {
-                    self.lay_out(value, field.of_type, start + field.offset, parts);
-                }
-            }
-            (RawArgument::Saved(place), _) => {
-                parts.push((start..start + of_type.size, Part::Saved(place.start())))
-            }
-            _ => parts.push((start..start + of_type.size, Part::Written(value))),
         }
     }
 
@@ -107,11 +105,7 @@ impl<'c> CallValue<'c> {
 
     fn part(&self) -> Part<'c> {
         static ZERO: RawArgument = RawArgument::Null;
-        match self
-            .parts
-            .iter()
-            .find(|(bytes, _)| bytes.contains(&self.offset))
-        {
+        match self.parts.iter().find(|it| it.0.contains(&self.offset)) {
             Some(&(ref bytes, Part::Saved((id, start)))) => {
                 Part::Saved((id, start + self.offset - bytes.start))
             }
@@ -135,10 +129,7 @@ impl<'c> CallValue<'c> {
         let message = format!("cuspec cannot tell before the run what `{}` is", self.name);
         let note = "whether this call is safe depends on it";
         let help = "write a number, a name, or a value that a `call` created from known sizes";
-        Diagnostic::new(self.span, message)
-            .note(note)
-            .help(help)
-            .into()
+        Stop::from(Diagnostic::new(self.span, message).note(note).help(help))
     }
 
     /// The value as a size.
@@ -190,14 +181,7 @@ impl<'c> CallValue<'c> {
 
 impl<'c> Value for CallValue<'c> {
     fn number(&self) -> Option<u64> {
-        let bits = match self.value()? {
-            RawArgument::Number(number) => *number as u64,
-            RawArgument::Constants(all) => {
-                all.iter().fold(0, |bits, each| bits | each.value() as u64)
-            }
-            RawArgument::Null => 0,
-            _ => return None,
-        };
+        let bits = self.value()?.number()? as u64;
         Some(bits & (u64::MAX >> (64 - 8 * self.of_type.size.clamp(1, 8))))
     }
 
@@ -243,22 +227,17 @@ impl<'c> Value for CallValue<'c> {
 
     fn element_size(&self) -> Option<u64> {
         match self.value()? {
-            RawArgument::Address(array) => *self
-                .known
-                .element_sizes
-                .get(&array.buffer)
-                .unwrap_or(&Some(1)),
+            RawArgument::Address(array) => {
+                let size = self.known.element_sizes.get(&array.buffer);
+                size.copied().unwrap_or(Some(1))
+            }
             _ => self.is_null().then_some(1),
         }
     }
 
     fn pitch_of(&self, base: &Self) -> Option<u64> {
-        match (self.value()?, base.value()) {
-            (&RawArgument::Pitch(of), Some(RawArgument::Address(region)))
-                if of == region.buffer =>
-            {
-                Some(0)
-            }
+        match (self.value()?, base.region()) {
+            (&RawArgument::Pitch(of), Some(region)) if of == region.buffer => Some(0),
             _ => self.number(),
         }
     }

@@ -3,7 +3,7 @@
 use super::bare::RESETS;
 use super::operand::CallValue;
 use super::saved::{holds_an_address, unnamed};
-use super::saves::{Debt, SavedAt};
+use super::saves::{Leftover, SavedAt};
 use super::signature::{Parameter, Passed, Takes, is_texture_or_surface, plain_name};
 use crate::catalogue::{EntryPoint, Function};
 use crate::effects::{ByteRange, Command, Effect, Value, gives_ownership, has_any, is_query};
@@ -142,7 +142,7 @@ pub fn check_ownership(r: &mut Resolver, effect: &Effect<CallValue>) -> Resolved
     let is_of_a_step = match (effect, victim.region(), victim.source()) {
         (Effect::Unregister(_), Some(Region { buffer, .. }), _) => {
             let mut registrations = r.memory.registrations(buffer);
-            registrations.any(|start| !r.saves.owes(Debt::Registration(buffer, start)))
+            registrations.any(|start| !r.saves.has_leftover(Leftover::Registration(buffer, start)))
         }
         (Effect::Unmap(_), Some(region), _) => r.memory.is_mapped(region.buffer),
         (_, _, Some(at)) => {

@@ -15,10 +15,7 @@ pub fn unnamed(of_type: SavedType) -> Parameter {
 }
 
 pub fn holds_an_address(place: &SavedPlace) -> bool {
-    matches!(
-        unnamed(place.of_type).takes(),
-        Takes::DeviceAddress | Takes::Untyped
-    )
+    unnamed(place.of_type).is_address()
 }
 
 /// Whether it is what `as: u64` saves, which may be an address or a handle as well as a number.
@@ -129,11 +126,8 @@ pub fn saved_argument(
         || parameter.holds_a_number() && unnamed(of_type).takes() == Takes::Integer
         || parameter.is_kernel() && plain_name(of_type) == "kernel";
     if is_by_pointer && saved.is_counter {
-        wrong_argument(
-            parameter,
-            span,
-            "a counter, which only its callback may change",
-        )
+        let found = "a counter, which only its callback may change";
+        wrong_argument(parameter, span, found)
     } else if is_by_pointer {
         Ok(RawArgument::PointerTo(place))
     } else if is_by_value && !is_array {
@@ -163,9 +157,8 @@ pub fn saved_term(all: &[SavedValue], place: SavedPlace) -> Term<RawArgument> {
         _ => None,
     };
     // These are arrays of `char` too, and a zero does not end them.
-    let is_binary = [".bytes", ".luid", ".reserved"]
-        .iter()
-        .any(|it| place.path.ends_with(it));
+    let binary_fields = [".bytes", ".luid", ".reserved"];
+    let is_binary = binary_fields.iter().any(|it| place.path.ends_with(it));
     match element {
         Some(element) if element.size() == 1 && !is_binary => Term::SavedText(place),
         Some(_) => Term::SavedBytes(place),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::lookup::Lookup;
+use super::lookup::AddressLookup;
 use crate::catalogue::Function;
 use crate::plan::resolve::state::CurrentStep;
 use crate::plan::resolve::{Resolved, used_after};
@@ -26,7 +26,7 @@ pub struct KnownValues {
 
 /// Something that teardown does not undo if a call made it, and that a later case could notice.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Debt {
+pub enum Leftover {
     Memory(BufferId),
     Registration(BufferId, u64),
     Physical(PhysicalId),
@@ -34,23 +34,23 @@ pub enum Debt {
 }
 
 #[derive(Default)]
-pub struct Saves {
+pub struct SavedTable {
     bytes: usize,
     /// The function that wrote each value.
     savers: HashMap<SavedId, Function>,
     /// What each value ends with: a function's module, say.
     parents: HashMap<SavedId, SavedAt>,
-    pub(super) lookups: HashMap<SavedId, Lookup>,
+    pub(super) lookups: HashMap<SavedId, AddressLookup>,
     /// The device of each retain of a primary context that has not been released, and the round
     /// of a `together` that made it.
     pub(super) retains: Vec<(RawArgument, Option<ThreadId>)>,
     /// The step that destroyed the handle or freed the address in each place.
     destroyed: BTreeMap<SavedAt, Span>,
     known: Rc<KnownValues>,
-    debts: HashSet<Debt>,
+    leftovers: HashSet<Leftover>,
 }
 
-impl Saves {
+impl SavedTable {
     /// Counts a new value's bytes, and gives the total.
     pub fn add_bytes(&mut self, bytes: usize) -> usize {
         self.bytes += bytes;
@@ -113,29 +113,26 @@ impl Saves {
     pub fn forget(&mut self, places: std::ops::Range<SavedAt>) {
         self.parents.remove(&places.start.0);
         let values = &mut Rc::make_mut(&mut self.known).values;
-        values
-            .extract_if(places.clone(), |_, _| true)
-            .for_each(drop);
-        self.destroyed
-            .extract_if(places, |_, _| true)
-            .for_each(drop);
+        _ = values.extract_if(places.clone(), |_, _| true).count();
+        _ = self.destroyed.extract_if(places, |_, _| true).count();
     }
 
-    pub fn owe(&mut self, debt: Debt, step: &CurrentStep) {
-        self.debts.extend(step.may_succeed().then_some(debt));
+    pub fn add_leftover(&mut self, leftover: Leftover, step: &CurrentStep) {
+        self.leftovers
+            .extend(step.may_succeed().then_some(leftover));
     }
 
-    pub fn repay(&mut self, debt: Debt, step: &CurrentStep) {
+    pub fn remove_leftover(&mut self, leftover: Leftover, step: &CurrentStep) {
         if !step.may_fail() {
-            self.debts.remove(&debt);
+            self.leftovers.remove(&leftover);
         }
     }
 
-    pub fn owes(&self, debt: Debt) -> bool {
-        self.debts.contains(&debt)
+    pub fn has_leftover(&self, leftover: Leftover) -> bool {
+        self.leftovers.contains(&leftover)
     }
 
-    pub fn has_debts(&self) -> bool {
-        !self.debts.is_empty()
+    pub fn has_leftovers(&self) -> bool {
+        !self.leftovers.is_empty()
     }
 }

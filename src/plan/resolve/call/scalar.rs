@@ -4,6 +4,9 @@
 
 use std::sync::Arc;
 
+use minijinja::Value;
+use minijinja::value::ValueKind;
+
 use super::argument::wrong_argument;
 use super::node::{live_graphs, node_argument};
 use super::saved::saved_argument;
@@ -12,13 +15,10 @@ use crate::catalogue::{Constant, Shape};
 use crate::plan::resolve::state::Referent;
 use crate::plan::resolve::{BufferView, Resolved, Resolver, Stop, data, launch, mistake, optional};
 use crate::plan::{BufferId, RawArgument, Region, StreamId};
-use crate::spec::scalars::{Loose, Text, Word, integer};
+use crate::spec::expression::{Expression, to_text};
+use crate::spec::scalars::{NameOrNumber, Text, Word, integer};
 use crate::spec::words::{ElementType, MemoryKind, UNLIMITED};
 use crate::spec::{Diagnostic, Span, names, nearest, quote};
-use minijinja::Value;
-use minijinja::value::ValueKind;
-
-use crate::spec::expression::{Expression, to_text};
 
 /// A scalar, once its vars and any `{{ }}` have been evaluated.
 pub enum Evaluation {
@@ -38,12 +38,12 @@ pub fn split_path(text: &str) -> (&str, &str) {
 }
 
 /// Where a var and a step have one name, the var is meant if `prefers_number` says so.
-pub fn evaluate(r: &Resolver, loose: &Loose, prefers_number: bool) -> Resolved<Evaluation> {
-    let value = match &loose.word {
+pub fn evaluate(r: &Resolver, scalar: &NameOrNumber, prefers_number: bool) -> Resolved<Evaluation> {
+    let value = match &scalar.word {
         Word::Template(formula) => formula.value(r.scope)?,
         Word::Plain(Text { text, span }) => {
             let (head, _) = split_path(text);
-            let expression = loose.number.as_ref().ok().map(|it| &it.0.expression);
+            let expression = scalar.number.as_ref().ok().map(|it| &it.0.expression);
             let used = expression.map(Expression::names).unwrap_or_default();
             let undefined = used.iter().find(|name| !r.scope.defines(name));
             let is_evaluable = expression.is_some() && undefined.is_none();
@@ -55,7 +55,7 @@ pub fn evaluate(r: &Resolver, loose: &Loose, prefers_number: bool) -> Resolved<E
                 return Ok(Evaluation::Name(text.clone()));
             }
             optional(&undefined, |name| check_not_in_expression(name, *span))?;
-            loose.number.clone()?.0.value(r.scope)?
+            scalar.number.clone()?.0.value(r.scope)?
         }
     };
     Ok(match value.as_str() {
@@ -80,11 +80,11 @@ fn check_not_in_expression(name: &str, span: Span) -> Resolved<()> {
 pub fn scalar_argument(
     r: &mut Resolver,
     parameter: Parameter,
-    loose: &Loose,
+    scalar: &NameOrNumber,
 ) -> Resolved<RawArgument> {
-    let (span, takes) = (loose.word.span(), parameter.takes());
+    let (span, takes) = (scalar.word.span(), parameter.takes());
     if takes == Takes::Text {
-        let text = loose.word.get(r.scope)?;
+        let text = scalar.word.get(r.scope)?;
         return match r.namespace.get(split_path(&text).0) {
             _ if &*text == "nullptr" => Ok(RawArgument::Null),
             _ if text.contains('\0') => wrong_argument(parameter, span, "a zero byte"),
@@ -96,20 +96,24 @@ pub fn scalar_argument(
     }
     // An id may be any text, even a number.
     if takes == Takes::Handle(HandleKind::Node)
-        && let Some(node) = node_argument(r, &loose.word)?
+        && let Some(node) = node_argument(r, &scalar.word)?
     {
         return Ok(node);
     }
-    match evaluate(r, loose, takes.is_numeric())? {
+    match evaluate(r, scalar, takes.is_numeric())? {
         Evaluation::Number(value) => number(parameter, &value, span),
         Evaluation::Name(name) => named(r, parameter, &name, span),
     }
 }
 
 /// The bits of one element of `{u32: ...}`.
-pub fn element_argument(r: &Resolver, element: ElementType, loose: &Loose) -> Resolved<u64> {
-    let span = loose.word.span();
-    let value = match evaluate(r, loose, true)? {
+pub fn element_argument(
+    r: &Resolver,
+    element: ElementType,
+    scalar: &NameOrNumber,
+) -> Resolved<u64> {
+    let span = scalar.word.span();
+    let value = match evaluate(r, scalar, true)? {
         Evaluation::Number(value) => value,
         Evaluation::Name(name) => match Constant::named(&name) {
             Some(constant) => constant.value().into(),
@@ -229,7 +233,7 @@ fn unbound(
     };
     match (found, Constant::named(text), members) {
         (Some(found), ..) => Ok(found),
-        _ if is_a_kernel(r, text) => {
+        _ if r.spec.kernel(text).is_some() => {
             wrong_argument(parameter, span, &format!("`{text}`, which is a kernel"))
         }
         (_, None, _) => Err(unknown_word(r, text, span, members, parameter.advice())),
@@ -245,8 +249,13 @@ fn unbound(
     }
 }
 
-pub fn is_a_kernel(r: &Resolver, name: &str) -> bool {
-    r.spec.kernels.iter().any(|kernel| kernel.name == name)
+/// Refuses a variable's name where a bare word is text, since its value is more likely meant.
+pub fn check_not_a_variable(r: &Resolver, word: &Word) -> Resolved<()> {
+    let Some(name) = word.plain().filter(|it| r.scope.case.has_variable(it)) else {
+        return Ok(());
+    };
+    let help = format!("for its value, write `\"{{{{ {name} }}}}\"`");
+    mistake(word.span(), format!("`{name}` is only text here"), help)
 }
 
 /// `members` are the constants that would fit, if only some would.
@@ -284,10 +293,8 @@ fn unknown_word(
     };
     // A kernel or a node may have this very name, and not be what the place takes.
     if near == Some(text) {
-        problem.message = format!(
-            "{} is a kernel or a node, and cannot stand here",
-            quote(text)
-        );
+        let name = quote(text);
+        problem.message = format!("{name} is a kernel or a node, and cannot stand here");
     } else if let Some(near) = near {
         problem = problem.help(format!("did you mean `{near}`?"));
     }

@@ -4,6 +4,9 @@ use crate::catalogue::{Constant, EntryPoint, Function, Shape, Type};
 use crate::plan::{Handle, KernelHandle, RawArgument, SavedType};
 use crate::spec::Span;
 
+/// The parameters and fields that hold a kernel's arguments.
+pub const KERNEL_ARGUMENTS: [&str; 3] = ["kernelParams", "args", "extra"];
+
 /// A parameter, a field, or an element of one.
 #[derive(Clone, Copy)]
 pub struct Parameter {
@@ -78,15 +81,10 @@ impl From<Handle> for HandleKind {
 
 /// A type's name in a form that is the same for both APIs, and with `const` or without.
 pub fn plain_name(of_type: SavedType) -> String {
-    let name = of_type
-        .name()
-        .replace("const", "")
-        .replace([' ', '_'], "")
-        .to_ascii_lowercase();
-    let name = name
-        .strip_prefix("cuda")
-        .or(name.strip_prefix("cu"))
-        .unwrap_or(&name);
+    let name = of_type.name().replace("const", "").replace([' ', '_'], "");
+    let name = name.to_ascii_lowercase();
+    let bare = name.strip_prefix("cuda").or(name.strip_prefix("cu"));
+    let name = bare.unwrap_or(&name);
     // The runtime's handles end in `_t`.
     let is_suffixed = of_type.name().ends_with("_t") && of_type.name().contains("cuda");
     name[..name.len() - usize::from(is_suffixed)].replace("memorypool", "mempool")
@@ -167,7 +165,7 @@ impl Parameter {
 
     /// Whether it holds a kernel's arguments, or one of them.
     pub fn is_for_a_kernel(self) -> bool {
-        ["kernelParams", "args", "extra"].contains(&self.name)
+        KERNEL_ARGUMENTS.contains(&self.name)
     }
 
     /// Whether this `void*` points to a value, as an attribute or a kernel's argument does.
@@ -223,32 +221,21 @@ impl Parameter {
 
     /// The parameter's type and name as C writes them, in backticks.
     pub fn quoted(self) -> String {
-        format!(
-            "`{}`",
-            declaration(self.of_type.name(), self.name).trim_end()
-        )
+        let declaration = declaration(self.of_type.name(), self.name);
+        format!("`{}`", declaration.trim_end())
     }
 }
 
 fn declaration(type_name: &str, name: &str) -> String {
-    let space = if type_name.ends_with('*') || type_name.is_empty() {
-        ""
-    } else {
-        " "
-    };
-    format!("{type_name}{space}{name}")
+    match type_name.ends_with('*') || type_name.is_empty() {
+        true => format!("{type_name}{name}"),
+        false => format!("{type_name} {name}"),
+    }
 }
 
 /// A function's signature, as a note.
 pub fn describe(function: Function, entry: &EntryPoint) -> String {
-    let parameters = entry
-        .parameters
-        .iter()
-        .map(|(name, of_type)| declaration(of_type.name, name));
-    let parameters: Vec<String> = parameters.collect();
-    format!(
-        "the signature is `{}({})`",
-        function.spelling,
-        parameters.join(", ")
-    )
+    let declare = |(name, of_type): &(&str, Type)| declaration(of_type.name, name);
+    let parameters = Vec::from_iter(entry.parameters.iter().map(declare)).join(", ");
+    format!("the signature is `{}({parameters})`", function.spelling)
 }

@@ -51,37 +51,38 @@ impl CurrentStep {
         Err(Diagnostic::new(span, message).note(note).help(help).into())
     }
 
-    /// Reports the key, if there is one, as a field that `place` does not take.
-    pub fn forbid(&self, key: Option<&str>, place: &str) -> Resolved<()> {
-        key.map_or(Ok(()), |key| {
-            self.mistake(
-                format!("{place} takes no `{key}`"),
-                &format!("remove `{key}`"),
-            )
-        })
+    /// Reports the key, if there is one, as a field that `subject` does not take.
+    pub fn forbid(&self, key: Option<&str>, subject: &str) -> Resolved<()> {
+        let Some(key) = key else { return Ok(()) };
+        let help = format!("remove `{key}`");
+        self.mistake(format!("{subject} takes no `{key}`"), &help)
     }
 
-    pub fn forbid_if(&self, is_given: bool, key: &str, place: &str) -> Resolved<()> {
-        self.forbid(is_given.then_some(key), place)
+    pub fn forbid_if(&self, is_given: bool, key: &str, subject: &str) -> Resolved<()> {
+        self.forbid(is_given.then_some(key), subject)
     }
 
     /// An operation that makes no CUDA call cannot fail.
     pub fn forbid_error(&self, operation: &str) -> Resolved<()> {
-        let place = || format!("`{operation}`, which makes no CUDA call,");
-        if self.may_fail() {
-            self.forbid(Some("error"), &place())
-        } else {
-            Ok(())
+        match self.may_fail() {
+            true => self.forbid(
+                Some("error"),
+                &format!("`{operation}`, which makes no CUDA call,"),
+            ),
+            false => Ok(()),
         }
     }
 
-    pub fn required<'f, T>(&self, field: &'f Option<T>, key: &str, place: &str) -> Resolved<&'f T> {
-        match field {
-            Some(value) => Ok(value),
-            None => self.mistake(
-                format!("{place} needs `{key}`"),
-                &format!("add `{key}: ...`"),
-            ),
-        }
+    pub fn required<'f, T>(
+        &self,
+        field: &'f Option<T>,
+        key: &str,
+        subject: &str,
+    ) -> Resolved<&'f T> {
+        let Some(value) = field else {
+            let help = format!("add `{key}: ...`");
+            return self.mistake(format!("{subject} needs `{key}`"), &help);
+        };
+        Ok(value)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::register;
+use super::push;
 use crate::plan::resolve::Resolved;
 use crate::plan::{ConditionId, ExecId, GraphId, Names, Node, NodeId, Work, WorkKind};
 use crate::spec::{Diagnostic, Span, quote};
@@ -17,10 +17,8 @@ pub fn find_nodes(ids: &NodeIds, id: &str, span: Span, nothing: &str) -> Resolve
         let mut known: Vec<&str> = ids.keys().map(|id| &**id).collect();
         known.sort_unstable();
         let problem = Diagnostic::new(span, format!("{nothing} has the id {}", quote(id)));
-        problem
-            .help("give the node an `id`")
-            .suggest(id, known)
-            .into()
+        let problem = problem.help("give the node an `id`");
+        problem.suggest(id, known).into()
     })
 }
 
@@ -62,7 +60,7 @@ impl GraphTable {
     pub fn add(&mut self, names: &mut Names, name: &Arc<str>, like: Option<GraphId>) -> GraphId {
         let definition = like.map(|graph| self.snapshot(graph).0);
         self.definitions.push(definition.unwrap_or_default());
-        GraphId(register(&mut names.graphs, name))
+        GraphId(push(&mut names.graphs, name.clone()))
     }
 
     fn change(&mut self, graph: GraphId) -> &mut Definition {
@@ -113,9 +111,8 @@ impl GraphTable {
         }
         self.nested.extend(is_in_a_body.then_some(node.id));
         if is_in_a_body && matches!(node.work.kind(), Allocation | Event | Callback) {
-            self.change(graph)
-                .misplaced
-                .push((node.id, node.origin.span));
+            let misplaced = &mut self.change(graph).misplaced;
+            misplaced.push((node.id, node.origin.span));
         }
     }
 
@@ -135,13 +132,9 @@ impl GraphTable {
     pub fn remove(&mut self, graph: GraphId, id: &str) {
         let definition = Arc::make_mut(&mut self.definitions[graph.0]);
         let removed = definition.ids.remove(id).unwrap_or_default();
-        for inner in removed
-            .iter()
-            .filter_map(|node| self.bodies.get(node)?.as_ref())
-        {
-            definition
-                .misplaced
-                .retain(|(node, _)| !inner.contains(node));
+        let bodies = removed.iter().filter_map(|node| self.bodies.get(node));
+        for inner in bodies.flatten() {
+            definition.misplaced.retain(|it| !inner.contains(&it.0));
             definition.ids.retain(|_, named| {
                 named.retain(|node| !inner.contains(node));
                 !named.is_empty()
@@ -155,7 +148,7 @@ impl GraphTable {
             first_later: NodeId(self.node_count),
             has_had_whole_update: false,
         });
-        ExecId(register(&mut names.execs, name))
+        ExecId(push(&mut names.execs, name.clone()))
     }
 
     /// The graph that the executable was instantiated from.

@@ -12,7 +12,7 @@ pub enum Life {
     Live,
     Freed(Span),
     /// Freed in stream order. Whether a later use is ordered before that is for the model to say.
-    Leaving(Span),
+    FreedInStreamOrder(Span),
     /// Each launch makes the buffer live again, so only the model can follow it.
     InGraph {
         freed: bool,
@@ -55,12 +55,12 @@ impl Lifetimes {
     /// Notes that the step destroys the handle, unless it must fail.
     pub fn destroy(&mut self, handle: Handle, step: &CurrentStep) {
         if step.may_succeed() {
-            self.lose(handle, step.span());
+            self.invalidate(handle, step.span());
         }
     }
 
     /// Notes that the handle is of no more use, whatever the step's result.
-    pub fn lose(&mut self, handle: Handle, at: Span) {
+    pub fn invalidate(&mut self, handle: Handle, at: Span) {
         self.destroyed.insert(handle, at);
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{CurrentStep, register};
+use super::{CurrentStep, push};
 use crate::plan::resolve::Resolved;
 use crate::plan::{Buffer, BufferId, ContextId, Handle, Names, PhysicalId, PoolId, Region};
 use crate::spec::units::{MIB, format_size};
@@ -36,7 +36,7 @@ fn managed_size(buffer: &Buffer) -> u64 {
 
 /// The state of an instance's memory, less the buffers themselves.
 #[derive(Default)]
-pub struct Ledger {
+pub struct MemoryTable {
     managed_bytes: u64,
     /// The most that `managed_bytes` has been in this round of a `together`.
     managed_peak: u64,
@@ -53,7 +53,7 @@ pub struct Ledger {
     shareable: HashSet<Handle>,
 }
 
-impl Ledger {
+impl MemoryTable {
     pub fn allocate(&mut self, buffer: &Buffer, step: &CurrentStep) -> Resolved<()> {
         let bytes = self.managed_bytes + managed_size(buffer);
         if bytes > limits::MANAGED_BYTES {
@@ -89,9 +89,8 @@ impl Ledger {
 
     pub fn register(&mut self, region: Region, context: ContextId) {
         let start = (region.buffer, region.offset);
-        self.registered
-            .entry(start)
-            .or_insert((region.end(), context));
+        let entry = self.registered.entry(start);
+        entry.or_insert((region.end(), context));
     }
 
     pub fn unregister(&mut self, region: Region) {
@@ -105,9 +104,8 @@ impl Ledger {
     }
 
     pub fn is_registered(&self, region: Region) -> bool {
-        let earlier = self
-            .registered
-            .range((region.buffer, 0)..=(region.buffer, region.offset));
+        let starts = (region.buffer, 0)..=(region.buffer, region.offset);
+        let earlier = self.registered.range(starts);
         earlier.rev().any(|(_, &(end, _))| region.end() <= end)
     }
 
@@ -125,7 +123,7 @@ impl Ledger {
 
     pub fn add_physical(&mut self, names: &mut Names, name: &Arc<str>, size: u64) -> PhysicalId {
         self.physical_sizes.push(size);
-        PhysicalId(register(&mut names.physicals, name))
+        PhysicalId(push(&mut names.physicals, name.clone()))
     }
 
     pub fn physical_size(&self, physical: PhysicalId) -> u64 {
@@ -137,9 +135,7 @@ impl Ledger {
     }
 
     pub fn pool_kind(&self, pool: PoolId) -> PoolKind {
-        self.pools
-            .get(&pool)
-            .map_or(PoolKind::Device, |entry| entry.0)
+        self.pools.get(&pool).map_or(PoolKind::Device, |it| it.0)
     }
 
     pub fn original_pool(&self, pool: PoolId) -> Option<PoolId> {

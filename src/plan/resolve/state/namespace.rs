@@ -77,14 +77,13 @@ const fn stream(id: StreamId) -> Referent {
     Referent::Handle(Handle::Stream(id))
 }
 
+const DEFAULT_POOL: Referent = Referent::Handle(Handle::Pool(PoolId::DEFAULT));
+
 const BUILT_IN: [(&str, Referent); 10] = [
     ("default", stream(StreamId::DEFAULT)),
     ("legacy", stream(StreamId::LEGACY)),
     ("per_thread", stream(StreamId::PER_THREAD)),
-    (
-        "default_pool",
-        Referent::Handle(Handle::Pool(PoolId::DEFAULT)),
-    ),
+    ("default_pool", DEFAULT_POOL),
     ("nullptr", Referent::Buffer(Region::NULL)),
     ("device", Referent::Device),
     ("graph_memory", Referent::GraphMemory),
@@ -105,12 +104,6 @@ pub fn built_ins() -> Names {
         threads: vec!["main".into()],
         ..Names::default()
     }
-}
-
-/// Adds a handle's name to its list, and gives its index.
-pub fn register(list: &mut Vec<Arc<str>>, name: &Arc<str>) -> usize {
-    list.push(name.clone());
-    list.len() - 1
 }
 
 /// A name that a step may bind.
@@ -151,19 +144,16 @@ impl Namespace {
                     let help = format!("in a `repeat`, give each round its own name: {own}");
                     return Err(problem.help(help).into());
                 }
-                Err(problem
-                    .related(first, "named here")
-                    .help("choose another name")
-                    .into())
+                let problem = problem.related(first, "named here");
+                Err(problem.help("choose another name").into())
             }
             _ => Ok(()),
         }
     }
 
     pub fn bind(&mut self, name: &NewName, referent: Referent, process: ProcessId) {
-        let old = self
-            .bound
-            .insert(name.text.clone(), (referent, name.span, process));
+        let binding = (referent, name.span, process);
+        let old = self.bound.insert(name.text.clone(), binding);
         if let Some(of_round) = &mut self.of_round {
             of_round.entry(name.text.clone()).or_insert(old);
         }
@@ -171,9 +161,9 @@ impl Namespace {
 
     /// Lets the other rounds of a `together` see a name that this one has bound.
     pub fn share(&mut self, name: &str) {
-        self.of_round
-            .iter_mut()
-            .for_each(|names| _ = names.remove(name));
+        if let Some(names) = &mut self.of_round {
+            names.remove(name);
+        }
     }
 
     pub fn is_in_a_round(&self) -> bool {
@@ -221,9 +211,7 @@ impl Namespace {
 
     /// Where a step bound the name, and in which process.
     pub fn binding(&self, name: &str) -> Option<(Span, ProcessId)> {
-        self.bound
-            .get(name)
-            .map(|&(_, span, process)| (span, process))
+        self.bound.get(name).map(|entry| (entry.1, entry.2))
     }
 
     /// The names that steps have bound.
@@ -240,8 +228,9 @@ impl Namespace {
         names
     }
 
-    pub fn lose(&mut self, words: impl IntoIterator<Item = Arc<str>>) {
-        self.lost.extend(words);
+    /// Notes the words of a step that did not decode, so that using one is no second mistake.
+    pub fn add_lost(&mut self, words: &[Arc<str>]) {
+        self.lost.extend(words.iter().cloned());
     }
 
     pub fn has_lost(&self, word: &str) -> bool {

@@ -22,7 +22,7 @@ pub enum Variant {
 
 /// What decoding left out of a case that is resolved only to find its other mistakes.
 #[derive(Clone, Copy)]
-pub struct Damage<'a> {
+pub struct Undecoded<'a> {
     /// With steps missing, much may seem wrong that is not.
     pub lacks_steps: bool,
     /// Keys of the file that did not decode, and may name kernels.
@@ -30,9 +30,9 @@ pub struct Damage<'a> {
 }
 
 /// The variant that is being resolved, the count of its steps, and its mistakes.
-pub struct Walk<'a> {
+pub struct Progress<'a> {
     variant: Variant,
-    damage: Option<Damage<'a>>,
+    undecoded: Option<Undecoded<'a>>,
     /// The ids that a control drops, and whether a step has each.
     dropped: HashMap<Arc<str>, (Span, bool)>,
     steps: u64,
@@ -42,8 +42,12 @@ pub struct Walk<'a> {
     unsupported: Option<String>,
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(scope: &Scope, variant: Variant, damage: Option<Damage<'a>>) -> Evaluated<Self> {
+impl<'a> Progress<'a> {
+    pub fn new(
+        scope: &Scope,
+        variant: Variant,
+        undecoded: Option<Undecoded<'a>>,
+    ) -> Evaluated<Self> {
         let mut dropped = HashMap::new();
         if let Variant::Control(index) = variant {
             for id in &scope.case.controls[index].drop.0 {
@@ -52,7 +56,7 @@ impl<'a> Walk<'a> {
         }
         Ok(Self {
             variant,
-            damage,
+            undecoded,
             dropped,
             steps: 0,
             visits: 0,
@@ -67,8 +71,8 @@ impl<'a> Walk<'a> {
 
     /// Whether the name is that of a key of the file that did not decode.
     pub fn has_lost(&self, name: &str) -> bool {
-        self.damage
-            .is_some_and(|damage| damage.lost_names.contains(name))
+        self.undecoded
+            .is_some_and(|undecoded| undecoded.lost_names.contains(name))
     }
 
     /// Whether the variant lacks the step that is written here and has this id.
@@ -80,10 +84,9 @@ impl<'a> Walk<'a> {
 
     pub fn count(&mut self, steps: u64, span: Span) -> Resolved<()> {
         self.steps += steps;
-        if self.is_too_long() {
-            Err(case::too_many_steps(span).into())
-        } else {
-            Ok(())
+        match self.is_too_long() {
+            true => Err(case::too_many_steps(span).into()),
+            false => Ok(()),
         }
     }
 
@@ -104,11 +107,11 @@ impl<'a> Walk<'a> {
     /// Keeps the mistake of a step that stopped, if it is sure to be one.
     pub fn report(&mut self, stop: Stop, scope: &Scope) {
         let lacks_a_name = scope.has_missed_a_name.take();
-        let problem = match (stop, self.damage) {
+        let problem = match (stop, self.undecoded) {
             (Stop::Consequence, _) => return,
             // Decoding has reported the name, or the key that was to define it.
             (_, Some(_)) if lacks_a_name => return,
-            (Stop::Mistake(_), Some(damage)) if damage.lacks_steps => return,
+            (Stop::Mistake(_), Some(undecoded)) if undecoded.lacks_steps => return,
             (Stop::Mistake(problem) | Stop::BadField(problem), _) => *problem,
         };
         if self.problems.iter().all(|known| known.span != problem.span) {
@@ -121,18 +124,12 @@ impl<'a> Walk<'a> {
         // Decoding has checked the ids that are written out; this is for those made by `{{ }}`.
         self.dropped.retain(|_, (_, found)| !*found);
         if !self.dropped.is_empty() {
-            case.steps.walk(&mut |steps| {
-                let ids = steps
-                    .list
-                    .iter()
-                    .filter_map(|step| step.options.id.as_ref()?.plain());
-                ids.for_each(|id| _ = self.dropped.remove(id));
-            });
-            let unknown = self
-                .dropped
-                .iter()
-                .map(|(id, &(span, _))| case::unknown_id(id, span));
-            self.problems.extend(unknown);
+            for id in case.steps.all().flat_map(|step| &step.options.id) {
+                id.plain().and_then(|id| self.dropped.remove(id));
+            }
+            for (id, &(span, _)) in &self.dropped {
+                self.problems.push(case::unknown_id(id, span));
+            }
             self.problems.sort_by_key(|problem| problem.span);
         }
         match self.unsupported {

@@ -5,7 +5,7 @@ use super::{Translator, graphs, objects};
 use crate::effects::{Allocator, Command, Fill, KernelLaunch, Memcpy, Value, is_query};
 use crate::plan::resolve::call::operand::{CallValue, clamped};
 use crate::plan::resolve::call::saved::holds_an_address;
-use crate::plan::resolve::call::saves::Debt;
+use crate::plan::resolve::call::saves::Leftover;
 use crate::plan::resolve::call::signature::Passed;
 use crate::plan::resolve::memory as typed;
 use crate::plan::resolve::{Resolved, capture, copy, graph, launch, optional, stream, used_after};
@@ -39,7 +39,7 @@ fn access(region: Region, writes: bool) -> Argument {
 
 /// A function that is not in the table uses its buffers as work on its stream, or else on the
 /// default one. A query uses only those that are declared.
-pub fn guess(t: &mut Translator, passed: &[Passed]) -> Resolved<()> {
+pub fn assume_accesses(t: &mut Translator, passed: &[Passed]) -> Resolved<()> {
     let (mut uses, mut stream) = (t.declared.to_vec(), None);
     let is_bare = |region| !t.declared.iter().any(|&(other, _)| other == region);
     for each in passed {
@@ -152,7 +152,7 @@ fn work(
             };
             let id = typed::add_ordered_buffer(t.r, buffer, pool, on.unwrap_or_default())?;
             t.learn(&into, RawArgument::Address(t.r.instance.whole(id)));
-            t.owe(Debt::Memory(id));
+            t.add_leftover(Leftover::Memory(id));
             Some(Work::Alloc(id))
         }
         Command::Free(at) => memory::free(t, &at, Some(on.unwrap_or_default()))?.map(Work::Free),
@@ -168,16 +168,12 @@ fn work(
             let kinds = [Attachment::Global, Attachment::Host, Attachment::Single];
             let to = kinds.get(flags.trailing_zeros() as usize);
             let given = memory::managed(t, &bytes)?;
-            let region = given.and_then(|it| {
-                if it.size == 0 {
-                    bytes.0.region()
-                } else {
-                    given
-                }
-            });
-            region
-                .zip(to)
-                .map(|(region, &to)| Work::Attach { region, to })
+            let region = match given {
+                Some(Region { size: 0, .. }) => bytes.0.region(),
+                given => given,
+            };
+            let both = region.zip(to);
+            both.map(|(region, &to)| Work::Attach { region, to })
         }
         Command::WriteValue(word, value) => {
             memory::region(t, &word, stream::check_word)?.map(|to| match value.number() {
@@ -239,16 +235,15 @@ fn transfer(
         return Ok(None);
     };
     let b = t.r.buffers();
-    let route = if copy.is_peer {
-        Route::Peer
-    } else {
-        Route::Directed
+    let route = match copy.is_peer {
+        true => Route::Peer,
+        false => Route::Directed,
     };
     copy::check_apart(b, &from, &to, extent)?;
     copy::check_peer(b, route, from.region, copy.from.base.span)?;
     copy::check_peer(b, route, to.region, copy.to.base.span)?;
     if copy.reads_at_once && b.kind(from.region).is_on_host() {
-        from.region = memory::hidden(t, "the staged source", Some(from.region.size), None)?;
+        from.region = memory::unnamed_buffer(t, "the staged source", Some(from.region.size), None)?;
     }
     if copy.dimensions > 1 {
         return Ok(Some(Work::CopyBox(Box::new(BoxCopy {
@@ -277,12 +272,8 @@ fn kernel_arguments(t: &Translator, launch: &KernelLaunch<CallValue>) -> Resolve
     };
     if let Some(packed) = &launch.packed {
         let is_packed = |it: &&_| matches!(it, RawArgument::PointerTo(_));
-        items.push(
-            packed
-                .value()
-                .filter(is_packed)
-                .ok_or_else(|| packed.unknown())?,
-        );
+        let bytes = packed.value().filter(is_packed);
+        items.push(bytes.ok_or_else(|| packed.unknown())?);
     }
     for item in items {
         match item {
@@ -313,13 +304,6 @@ fn kernel_arguments(t: &Translator, launch: &KernelLaunch<CallValue>) -> Resolve
             args.push(access(region, is_declared(true) || !is_declared(false)));
         }
     }
-    match ended {
-        Some(at) => used_after(
-            span,
-            "a kernel gets what has been destroyed",
-            "destroyed",
-            at,
-        ),
-        None => Ok(args),
-    }
+    let message = "a kernel gets what has been destroyed";
+    ended.map_or(Ok(args), |at| used_after(span, message, "destroyed", at))
 }

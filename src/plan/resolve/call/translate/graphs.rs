@@ -3,7 +3,7 @@
 use super::{Translator, commands};
 use crate::effects::{AddedNode, Command, Value};
 use crate::plan::resolve::call::operand::CallValue;
-use crate::plan::resolve::call::saves::Debt;
+use crate::plan::resolve::call::saves::Leftover;
 use crate::plan::resolve::graph::union;
 use crate::plan::resolve::{Resolved, capture, optional, used_after};
 use crate::plan::{
@@ -54,10 +54,8 @@ fn node(
     };
     let root = t.r.lifetimes.root_of(check_live(t, graph, node.span)?);
     if wanted.is_some_and(|wanted| t.r.lifetimes.root_of(wanted) != root) {
-        let (message, help) = (
-            "this node is in another graph",
-            "name one of the same graph",
-        );
+        let message = "this node is in another graph";
+        let help = "name one of the same graph";
         return t.r.here.refuse(node.span, message, help).map(|()| None);
     }
     Ok(Some((graph, id)))
@@ -66,9 +64,9 @@ fn node(
 /// Whether the node is one that a call only looked up. A new edge of such a node can only order
 /// more than the model sees, which is safe.
 fn is_unseen(t: &mut Translator, node: &CallValue) -> bool {
-    t.call
-        .changes
-        .extend(node.value().map_or(Some(Change::Ordering), |_| None));
+    if node.value().is_none() {
+        t.call.changes.push(Change::Ordering);
+    }
     node.value().is_none()
 }
 
@@ -124,14 +122,14 @@ pub fn begin_capture(
         Some(None) => return Ok(None),
         into => into.flatten(),
     };
-    t.owe(Debt::Capture(stream));
+    t.add_leftover(Leftover::Capture(stream));
     Ok(Some(capture::open(t.r, stream, mode, into)))
 }
 
 pub fn end_capture(t: &mut Translator, stream: &CallValue, into: &CallValue) -> Resolved<Op> {
     let (stream, name) = (stream.stream()?, t.name(into));
     let (graph, _) = capture::close(t.r, stream, &name);
-    t.repay(Debt::Capture(stream));
+    t.remove_leftover(Leftover::Capture(stream));
     t.learn(into, RawArgument::Graph(graph));
     Ok(Op::EndCapture { stream, graph })
 }
@@ -186,13 +184,12 @@ pub fn enable(
         return Ok(None);
     };
     let found = node(t, which, Some(t.r.graphs.source(exec)))?;
-    Ok(found.map(|(_, node)| {
-        Op::Update(Box::new(Update::Enable {
-            exec,
-            node,
-            enabled,
-        }))
-    }))
+    let update = found.map(|(_, node)| Update::Enable {
+        exec,
+        node,
+        enabled,
+    });
+    Ok(update.map(Box::new).map(Op::Update))
 }
 
 pub fn link(t: &mut Translator, of: &CallValue, ends: &[CallValue; 2]) -> Resolved<Option<Op>> {

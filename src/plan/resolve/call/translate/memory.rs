@@ -3,7 +3,7 @@
 use super::{Translator, objects};
 use crate::effects::{BoxSide, ByteRange, Space};
 use crate::plan::resolve::call::operand::{CallValue, LARGEST, clamped};
-use crate::plan::resolve::call::saves::Debt;
+use crate::plan::resolve::call::saves::Leftover;
 use crate::plan::resolve::call::scalar::plain;
 use crate::plan::resolve::memory as typed;
 use crate::plan::resolve::state::plain_buffer;
@@ -27,7 +27,7 @@ pub enum Use {
 pub const FOREIGN_BYTES: u64 = 1 << 36;
 
 /// Adds a buffer for memory that no spec can name: pageable memory of some size, or else a symbol.
-pub fn hidden(
+pub fn unnamed_buffer(
     t: &mut Translator,
     name: &str,
     size: Option<u64>,
@@ -80,7 +80,7 @@ fn at(t: &mut Translator, address: &CallValue, usage: Use) -> Resolved<Option<Re
     };
     let size = value.bytes_behind(&t.r.instance.saved);
     let size = size.ok_or_else(|| address.unknown())? as u64;
-    hidden(t, address.name, Some(size), fill).map(Some)
+    unnamed_buffer(t, address.name, Some(size), fill).map(Some)
 }
 
 /// CUDA checks where its own allocations end, so a step that must fail may run past that. Nothing
@@ -140,7 +140,7 @@ pub fn surface(
 ) -> Resolved<Option<Surface>> {
     let region = match side.space {
         _ if extent.volume() == 0 => None,
-        Space::Symbol => Some(hidden(t, "symbol", None, None)?),
+        Space::Symbol => Some(unnamed_buffer(t, "symbol", None, None)?),
         Space::Address | Space::Array => at(t, &side.base, usage)?,
     };
     let Some(region) = region else {
@@ -184,7 +184,7 @@ pub fn free(
     let Some(Some(region)) = optional(&address.region(), |_| at(t, address, Use::Later))? else {
         return Ok(None);
     };
-    t.repay(Debt::Memory(region.buffer));
+    t.remove_leftover(Leftover::Memory(region.buffer));
     typed::free_region(t.r, region, address.span, stream).map(Some)
 }
 
@@ -194,14 +194,14 @@ pub fn register(
     is_read_only: bool,
 ) -> Resolved<Option<Op>> {
     Ok(region(t, bytes, |_, region, _| Ok(region))?.map(|region| {
-        t.owe(Debt::Registration(region.buffer, region.offset));
+        t.add_leftover(Leftover::Registration(region.buffer, region.offset));
         let flags = Vec::from_iter(is_read_only.then_some(MemoryFlag::ReadOnly));
         typed::register_region(t.r, region, flags)
     }))
 }
 
 pub fn unregister(t: &mut Translator, region: Region) -> Op {
-    t.repay(Debt::Registration(region.buffer, region.offset));
+    t.remove_leftover(Leftover::Registration(region.buffer, region.offset));
     typed::unregister(t.r, region)
 }
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use super::operand::CallValue;
 use super::rules;
-use super::saves::{Debt, KnownValues, SavedAt};
+use super::saves::{KnownValues, Leftover, SavedAt};
 use super::signature::Passed;
 use crate::catalogue::names::CU_CTX_SYNC_MEMOPS;
 use crate::catalogue::{EntryPoint, Function};
@@ -32,7 +32,7 @@ pub struct Translator<'r, 'a, 's> {
     /// The buffers that `{in}`, `{out}` and `{inout}` name, and whether each is written.
     declared: &'r [(Region, bool)],
     /// What the call's saved values will hold.
-    learnt: KnownValues,
+    new_values: KnownValues,
     call: RawCall,
 }
 
@@ -60,11 +60,11 @@ pub fn translate(
         r,
         known: &known,
         declared,
-        learnt: KnownValues::default(),
+        new_values: KnownValues::default(),
         call,
     };
     if found.is_none() {
-        commands::guess(&mut t, passed)?;
+        commands::assume_accesses(&mut t, passed)?;
     }
     // These give up one reference of several, so what they are given may live on.
     let is_counted = has_any(function.name(), "UserObjectRelease|PrimaryCtxRelease");
@@ -73,7 +73,9 @@ pub fn translate(
         let op = effect(&mut t, each)?;
         t.call.ops.extend(op);
     }
-    let Translator { learnt, call, .. } = t;
+    let Translator {
+        new_values, call, ..
+    } = t;
     // What is known can change in place once nothing else shares it.
     drop(operands);
     drop(known);
@@ -83,7 +85,7 @@ pub fn translate(
         }
     }
     if !r.here.may_fail() {
-        r.saves.learn(learnt);
+        r.saves.learn(new_values);
     }
     Ok(call)
 }
@@ -165,9 +167,9 @@ fn protection(flags: u64) -> Protection {
 }
 
 impl Translator<'_, '_, '_> {
-    /// Notes what CUDA writes there. That is no op.
+    /// Notes what CUDA writes there. It gives `None`, as an effect that needs no op does.
     fn learn(&mut self, into: &CallValue, value: RawArgument) -> Option<Op> {
-        self.learnt.values.insert(into.destination()?, value);
+        self.new_values.values.insert(into.destination()?, value);
         None
     }
 
@@ -177,12 +179,12 @@ impl Translator<'_, '_, '_> {
         into.destination().map_or_else(|| into.name.into(), saved)
     }
 
-    fn owe(&mut self, debt: Debt) {
-        self.r.saves.owe(debt, &self.r.here);
+    fn add_leftover(&mut self, leftover: Leftover) {
+        self.r.saves.add_leftover(leftover, &self.r.here);
     }
 
-    fn repay(&mut self, debt: Debt) {
-        self.r.saves.repay(debt, &self.r.here);
+    fn remove_leftover(&mut self, leftover: Leftover) {
+        self.r.saves.remove_leftover(leftover, &self.r.here);
     }
 
     /// An event that a call only looked up orders work in a way that the model cannot follow.
@@ -220,9 +222,9 @@ fn sync_target(t: &mut Translator, target: Awaited<CallValue>) -> Option<SyncTar
         }
         Awaited::Context(_) => Some(SyncTarget::Device),
     };
-    t.call
-        .changes
-        .extend(target.is_none().then_some(Change::Ordering));
+    if target.is_none() {
+        t.call.changes.push(Change::Ordering);
+    }
     target
 }
 
@@ -236,9 +238,8 @@ fn change(t: &mut Translator, setting: Setting<CallValue>) -> Option<Op> {
             }
             (Some(RawArgument::Symbol(_)), _) => false,
             (_, Some((id, _))) => {
-                t.r.saves
-                    .first_saver(id)
-                    .is_none_or(|it| !it.name().contains("Load"))
+                let saver = t.r.saves.first_saver(id);
+                saver.is_none_or(|it| !it.name().contains("Load"))
             }
             _ => !handle.is_null(),
         },

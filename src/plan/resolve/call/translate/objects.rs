@@ -6,9 +6,9 @@ use super::memory::FOREIGN_BYTES;
 use super::{Translator, graphs};
 use crate::effects::{NewMemory, Object, Value, is_query};
 use crate::plan::resolve::call::operand::{CallValue, LARGEST, clamped};
-use crate::plan::resolve::call::saves::Debt;
+use crate::plan::resolve::call::saves::Leftover;
 use crate::plan::resolve::memory as typed;
-use crate::plan::resolve::state::{Resource, plain_buffer, register};
+use crate::plan::resolve::state::{Resource, plain_buffer, push};
 use crate::plan::resolve::{Resolved, optional, pool, stream};
 use crate::plan::{Buffer, Extent, GraphEdit, Handle, Op, PhysicalId, RawArgument, StreamId};
 use crate::spec::words::{MemoryFlag, MemoryKind};
@@ -69,13 +69,13 @@ pub fn allocate(
         t.r.add_to_context(Resource::BufferOfACall(buffer));
     }
     t.learn(into, RawArgument::Address(t.r.instance.whole(buffer)));
-    t.learnt.element_sizes.insert(buffer, element_size);
+    t.new_values.element_sizes.insert(buffer, element_size);
     if let NewMemory::Pitched(_, pitch) = &memory {
         t.learn(pitch, RawArgument::Pitch(buffer));
     }
     match memory {
         NewMemory::PartOf(_) | NewMemory::Foreign => t.call.unknown_contents.push(buffer),
-        _ => t.owe(Debt::Memory(buffer)),
+        _ => t.add_leftover(Leftover::Memory(buffer)),
     }
     Ok(Some(Op::Alloc { buffer, fill: None }))
 }
@@ -120,7 +120,7 @@ pub fn create(
     let handle;
     let op = match (object, source) {
         (Object::Stream { blocking }, _) => {
-            let stream = StreamId(register(&mut names.streams, &name));
+            let stream = StreamId(push(&mut names.streams, name.clone()));
             handle = Handle::Stream(stream);
             Op::CreateStream {
                 stream,
@@ -141,7 +141,7 @@ pub fn create(
         (Object::Pool(kind), _) => {
             let pool = pool::add_pool(t.r, &name, kind, None);
             if is_query(t.call.function) {
-                t.learnt.shared_pools.insert(pool);
+                t.new_values.shared_pools.insert(pool);
             }
             handle = Handle::Pool(pool);
             Op::CreatePool {
@@ -153,7 +153,7 @@ pub fn create(
         }
         (Object::Physical(size), _) if let Ok(size) = size.known() => {
             let physical = physical(t, name, size);
-            t.owe(Debt::Physical(physical));
+            t.add_leftover(Leftover::Physical(physical));
             return Ok(t.learn(into, RawArgument::Physical(physical)));
         }
         (Object::Graph, _) => {
@@ -207,7 +207,7 @@ pub fn destroy(t: &mut Translator, operand: &CallValue) -> Option<Op> {
         RawArgument::Graph(id) => Handle::Graph(id),
         RawArgument::Exec(id) => Handle::Exec(id),
         RawArgument::Physical(id) => {
-            t.repay(Debt::Physical(id));
+            t.remove_leftover(Leftover::Physical(id));
             Handle::Physical(id)
         }
         RawArgument::Node(graph, node) => {

@@ -1,13 +1,13 @@
 //! Arguments that a run fills in just before the call: expressions, typed values that hold one, and
 //! a kernel's packed arguments.
 //!
-//! Each is kept in a saved value that the spec cannot name. So the gate knows no more of it than of
-//! any saved value, and refuses a call whose safety would rest on it.
+//! Each is kept in a temporary: a saved value that the spec cannot name. So the gate knows no more
+//! of it than of any saved value, and refuses a call whose safety would rest on it.
 
 use std::sync::Arc;
 
-use super::argument::{ArgumentReader, Read, scalar, wrong_argument};
-use super::computed::{self, Late};
+use super::argument::{ArgumentReader, Read, expect_scalar, wrong_argument};
+use super::computed::{self, RunTime};
 use super::rules;
 use super::saved::{holds_an_address, saved_argument, saved_term};
 use super::saves::KnownValues;
@@ -18,19 +18,24 @@ use crate::plan::resolve::{Resolved, mistake};
 use crate::plan::{Computation, RawArgument, Region, SavedPlace, SavedType, SavedValue, Term};
 use crate::spec::Span;
 use crate::spec::expression::whole_number;
-use crate::spec::scalars::Loose;
+use crate::spec::scalars::NameOrNumber;
 use crate::spec::steps::call::CallArgument;
 use crate::spec::words::{ElementType, Keyword};
 
 type Computed = Computation<RawArgument>;
-/// What goes into one place of a hidden value, and that place's type.
+/// What goes into one place of a temporary, and that place's type.
 type Entry = (SavedType, Term<RawArgument>);
 
-fn bits(size: u64, bits: u64) -> Entry {
+/// The unsigned type with this many bytes.
+fn unsigned(size: u64) -> SavedType {
     use ElementType::{U8, U16, U32, U64};
-    let unsigned = [U8, U16, U32].into_iter().find(|it| it.size() == size);
-    let number = Term::Scalar(RawArgument::Number(bits.into()));
-    (SavedType::Element(unsigned.unwrap_or(U64)), number)
+    let narrow = [U8, U16, U32].into_iter().find(|it| it.size() == size);
+    SavedType::Element(narrow.unwrap_or(U64))
+}
+
+fn bits(size: u64, bits: u64) -> Entry {
+    let number = RawArgument::Number(bits.into());
+    (unsigned(size), Term::Scalar(number))
 }
 
 /// The `N` of `ADDRESS + N`, if planning knows it.
@@ -45,8 +50,8 @@ fn offset(computation: &Computed) -> Option<u64> {
 }
 
 impl<'w> ArgumentReader<'_, '_, '_, 'w> {
-    /// Adds a hidden value of one element.
-    fn hide(&mut self, of_type: SavedType, it: Computed, span: Span) -> Resolved<SavedPlace> {
+    /// Adds a temporary of one element.
+    fn temporary(&mut self, of_type: SavedType, it: Computed, span: Span) -> Resolved<SavedPlace> {
         let id = self.add_saved(SavedValue::new(it.text.clone(), of_type, None), span)?;
         let place = SavedPlace::whole(id, of_type);
         self.computed
@@ -54,39 +59,27 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
         Ok(place)
     }
 
-    /// Adds a hidden value with each entry at its own alignment. Gives it, and where the last ends.
-    fn hide_all(
+    /// Adds a temporary with each entry at its own alignment. Gives it, and where the last ends.
+    fn temporary_struct(
         &mut self,
         name: &str,
         entries: Vec<Entry>,
         span: Span,
     ) -> Resolved<(SavedPlace, usize)> {
         let after = |end: usize, of_type: SavedType| end.next_multiple_of(of_type.size());
-        let size = entries
-            .iter()
-            .fold(0, |end, (it, _)| after(end, *it) + it.size());
-        let is_uniform = entries
-            .iter()
-            .all(|(it, _)| it.size() == entries[0].0.size());
-        let (element, _) = bits(
-            if is_uniform {
-                entries[0].0.size() as u64
-            } else {
-                8
-            },
-            0,
-        );
+        let types = entries.iter().map(|entry| entry.0);
+        let size = types.clone().fold(0, |end, it| after(end, it) + it.size());
+        let first = entries[0].0.size();
+        let is_uniform = types.clone().all(|it| it.size() == first);
+        let element = unsigned(if is_uniform { first as u64 } else { 8 });
         let count = Some(size.div_ceil(element.size()));
         let id = self.add_saved(SavedValue::new(name.into(), element, count), span)?;
-        let (mut end, mut learnt) = (0, KnownValues::default());
+        let (mut end, mut known) = (0, KnownValues::default());
         for (of_type, term) in entries {
             let offset = after(end, of_type);
             end = offset + of_type.size();
-            if let Some(region) = self.region_of(&term) {
-                learnt
-                    .values
-                    .insert((id, offset), RawArgument::Address(region));
-            }
+            let address = self.region_of(&term).map(RawArgument::Address);
+            known.values.extend(address.map(|it| ((id, offset), it)));
             let path = Arc::from(format!(" + {offset}"));
             let place = SavedPlace {
                 id,
@@ -96,7 +89,7 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
             };
             self.computed.push((place, term));
         }
-        self.r.saves.learn(learnt);
+        self.r.saves.learn(known);
         Ok((SavedPlace::whole(id, element), size))
     }
 
@@ -122,11 +115,8 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
     pub fn computed_argument(&mut self, parameter: Parameter, it: Computed, span: Span) -> Read {
         let has_an_address = self.has_an_address(&it);
         if parameter.takes().is_numeric() || parameter.holds_a_number() && !has_an_address {
-            return Ok(RawArgument::Saved(self.hide(
-                parameter.of_type,
-                it,
-                span,
-            )?));
+            let place = self.temporary(parameter.of_type, it, span)?;
+            return Ok(RawArgument::Saved(place));
         }
         if !has_an_address {
             return wrong_argument(parameter, span, "a number");
@@ -144,12 +134,12 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
         match (part, first.place()) {
             (Some(part), None) => buffer(self.r.buffers(), parameter, part, span),
             (Some(part), Some(base)) => {
-                let place = self.hide(base.of_type, it, span)?;
+                let place = self.temporary(base.of_type, it, span)?;
                 self.r.saves.derive(place.id, base.start(), part);
                 saved_argument(&self.r.instance.saved, parameter, place.id, "", span)
             }
             _ if rules::only_looks_up(self.function, parameter) => Ok(RawArgument::Saved(
-                self.hide(parameter.of_type, it, span)?,
+                self.temporary(parameter.of_type, it, span)?,
             )),
             _ => {
                 let message = "cuspec cannot tell before the run that this address is safe";
@@ -172,10 +162,10 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
         };
         let (mut known, mut entries, mut names) = (vec![], vec![], vec![]);
         for value in values {
-            let loose = scalar(value, "a number")?;
-            names.push(computed::written(self.r, loose)?);
-            let Some(it) = self.late_element(loose)? else {
-                known.push(element_argument(self.r, element, loose)?);
+            let scalar = expect_scalar(value, "a number")?;
+            names.push(computed::written(self.r, scalar)?);
+            let Some(it) = self.computed_element(scalar)? else {
+                known.push(element_argument(self.r, element, scalar)?);
                 entries.push(bits(element.size(), known[known.len() - 1]));
                 continue;
             };
@@ -190,19 +180,18 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
             return Ok(RawArgument::Typed(element, known));
         }
         let name = format!("{}({})", element.word(), names.join(", "));
-        Ok(RawArgument::PointerTo(
-            self.hide_all(&name, entries, span)?.0,
-        ))
+        let (place, _) = self.temporary_struct(&name, entries, span)?;
+        Ok(RawArgument::PointerTo(place))
     }
 
-    fn late_element(&self, loose: &Loose) -> Resolved<Option<Computed>> {
-        let text = computed::written(self.r, loose)?;
+    fn computed_element(&self, scalar: &NameOrNumber) -> Resolved<Option<Computed>> {
+        let text = computed::written(self.r, scalar)?;
         let (head, _) = split_path(&text);
         let is_a_name = self.r.namespace.binding(head).is_some() && !self.r.scope.defines(head);
-        match computed::read(self.r, loose)? {
-            Some(Late::Computed(it)) => Ok(Some(it)),
+        match computed::read(self.r, scalar)? {
+            Some(RunTime::Computed(it)) => Ok(Some(it)),
             None if !is_a_name => Ok(None),
-            _ => computed::compile(self.r, loose).map(Some),
+            _ => computed::compile(self.r, scalar).map(Some),
         }
     }
 
@@ -219,7 +208,7 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
                 RawArgument::Typed(element, all) => {
                     entries.extend(all.into_iter().map(|it| bits(element.size(), it)));
                 }
-                RawArgument::Indirect(value) => entries.push((bits(8, 0).0, Term::Scalar(*value))),
+                RawArgument::Indirect(value) => entries.push((unsigned(8), Term::Scalar(*value))),
                 RawArgument::PointerTo(place) => {
                     self.pack_saved(place, item.span(), &mut entries)?
                 }
@@ -232,7 +221,7 @@ impl<'w> ArgumentReader<'_, '_, '_, 'w> {
         if entries.is_empty() {
             return mistake(span, "this packs nothing", "write `nullptr`");
         }
-        let (place, size) = self.hide_all("packed", entries, span)?;
+        let (place, size) = self.temporary_struct("packed", entries, span)?;
         let bytes = RawArgument::PointerTo(place);
         if parameter.name != "extra" {
             return Ok(bytes);
