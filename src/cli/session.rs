@@ -18,7 +18,7 @@ use crate::judge::{Judge, JudgeOptions};
 use crate::os::signals::interrupted;
 use crate::plan::{Facts, Point, Suite};
 use crate::report::Terminal;
-use crate::results::{Backend, KnownFailures, Record, Results, Target, json};
+use crate::results::{Backend, KnownFailures, Record, Results, json};
 use crate::spec::words::VerdictKind;
 use crate::workers::{BackendChoice, BackendInfo, BackendRequest, Runner};
 
@@ -178,10 +178,7 @@ impl Session {
             let mut is_gone = inputs.selected.is_gone();
             let is_ours = |record: &Record| shard.is_none_or(|shard| shard.holds(&record.id));
             let is_filtered = baseline.apply(&mut results, |it| is_ours(it) && is_gone(it));
-            !is_filtered
-                && Target::of(baseline.earlier)
-                    .difference(&Target::of(&results))
-                    .is_none()
+            !is_filtered && results.has_target_of(baseline.earlier)
         });
         let exit = publish(terminal, &results, out, covers_baseline);
         // The process is about to end, which frees the records much faster.

@@ -3,7 +3,8 @@
 use std::slice;
 use std::sync::atomic::{Ordering, fence};
 
-use super::context::{Harness, STAGING_SIZE};
+use super::context::Harness;
+use super::staging::Staging;
 use super::storage::{Storage, boxes};
 use crate::calls::Value::Address;
 use crate::calls::{CudaCall, Function, Surface3d, Value, driver_copy_2d, driver_copy_3d, values};
@@ -15,7 +16,7 @@ use crate::spec::ErrorCode;
 use crate::spec::words::ElementType;
 
 /// Both sides of a comparison fit in the staging memory.
-const PIECE: u64 = STAGING_SIZE / 2;
+const PIECE: u64 = Staging::SIZE / 2;
 
 const NOT_DOWNLOADED: u8 = 0xE7;
 
@@ -59,9 +60,9 @@ fn should_fall_back(result: &Status<u64>) -> bool {
 impl Harness {
     /// A pattern for new memory. It differs each time, and is never one byte repeated or the small
     /// numbers of specs.
-    pub fn poison(&mut self) -> Data {
-        let bytes = [0x81, 0x91, 0xB1, 0xD1].map(|least| least + self.random.u8(..14));
-        let bits = u32::from_le_bytes(bytes).rotate_left(8 * self.random.u32(..4));
+    pub fn poison(&self) -> Data {
+        let bytes = [0x81, 0x91, 0xB1, 0xD1].map(|least| least + fastrand::u8(..14));
+        let bits = u32::from_le_bytes(bytes).rotate_left(8 * fastrand::u32(..4));
         Data::Element {
             element: ElementType::U32,
             bits: bits.into(),
@@ -83,7 +84,7 @@ impl Harness {
                 (Storage::Linear(address), Some(word))
                     if address.is_multiple_of(4) && size >= 4 =>
                 {
-                    harness.busy = true;
+                    harness.staging.note_work();
                     let arguments = values![
                         Address(address),
                         word,
@@ -185,13 +186,10 @@ impl Harness {
 
     /// Room in the staging memory.
     fn stage(&mut self, size: u64) -> Status<u64> {
-        if self.staged + size > STAGING_SIZE {
+        if !self.staging.has_room(size) {
             self.settle()?;
         }
-        let address = self.staging + self.staged;
-        self.staged += size.next_multiple_of(256);
-        self.busy = true;
-        Ok(address)
+        Ok(self.staging.take(size))
     }
 
     /// Queues a copy between packed bytes of `storage` and the staging memory.
@@ -285,7 +283,7 @@ impl Harness {
         ];
         let mut blocking = blocking.into_iter();
         let copied = blocking.find_map(|(function, copy)| attempt(function, Some(vec![copy?])))?;
-        self.has_blocked = true;
+        self.note_blocking_copy();
         Some(copied)
     }
 

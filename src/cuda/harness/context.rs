@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::contexts::{KeptContexts, OpenContext};
+use super::staging::Staging;
 use crate::calls::Value::Out;
 use crate::calls::{BuiltIn, Function, Slot, Value, values};
 use crate::catalogue::Constant;
 use crate::catalogue::names::*;
 use crate::cuda::executor::{Executor, Status, if_supported};
 use crate::cuda::loading::Installation;
-use crate::spec::units::{KIB, MIB};
+use crate::spec::units::MIB;
 use crate::spec::words::ElementType;
 use crate::spec::{Attribute, ErrorCode};
 
@@ -18,32 +19,31 @@ use crate::spec::{Attribute, ErrorCode};
 /// no case's buffer joins it.
 pub const PINNED_SIZE: u64 = 2 * MIB;
 
-/// Small enough to stay in the CPU's cache.
-pub const STAGING_SIZE: u64 = 512 * KIB;
-
 pub struct Harness {
     pub installation: Installation,
     pub driver: Arc<Executor>,
     /// The context that the harness is in, with its stream there.
     pub(super) current: OpenContext,
     pub(super) kept: KeptContexts,
-    /// Whether the instance has begun a capture, which the harness must then not invalidate.
-    has_captured: bool,
-    /// Whether the instance has a `wait_value`, which unlike a hold never gives up.
-    may_get_stuck: bool,
-    /// Whether a fill or a read has waited in vain behind one.
-    got_stuck: bool,
-    /// Whether a fill or a read has taken a copy that has no stream, and so waits for the case's work.
-    pub(super) has_blocked: bool,
-    /// Whether the harness's stream has work that has not been waited for.
-    pub(super) busy: bool,
-    /// Pinned memory, of which `staged` bytes are in use by that work.
-    pub(super) staging: u64,
-    pub(super) staged: u64,
+    instance: InstanceNotes,
+    pub(super) staging: Staging,
+    /// The host's copy of each side of a comparison.
     pub(super) scratch: [Vec<u8>; 2],
-    pub(super) random: fastrand::Rng,
     /// Functions that moved the wrong bytes when they were tried, and that the harness avoids.
     pub(super) distrusted: Vec<Function>,
+}
+
+/// What the harness has learnt of the running instance.
+#[derive(Default)]
+struct InstanceNotes {
+    /// It has begun a capture, which the harness must then not invalidate.
+    has_captured: bool,
+    /// It has a `wait_value`, which unlike a hold never gives up.
+    may_get_stuck: bool,
+    /// A fill or a read has waited in vain behind one.
+    got_stuck: bool,
+    /// A fill or a read has taken a copy that has no stream, and so waits for the case's work.
+    has_blocked: bool,
 }
 
 impl Harness {
@@ -59,7 +59,7 @@ impl Harness {
             )?;
             driver.call(cuCtxSetCurrent, vec![Value::Address(context)])?;
             let staging = driver.call(cuMemHostAlloc, values![Executor::OUT, PINNED_SIZE, 0])?;
-            (staging as *mut u8).write_bytes(0, STAGING_SIZE as usize);
+            (staging as *mut u8).write_bytes(0, Staging::SIZE as usize);
             (context, staging)
         };
         let current = OpenContext {
@@ -71,15 +71,9 @@ impl Harness {
             installation,
             driver,
             current,
-            has_captured: false,
-            may_get_stuck: false,
-            got_stuck: false,
-            has_blocked: false,
-            busy: false,
-            staging,
-            staged: 0,
+            instance: InstanceNotes::default(),
+            staging: Staging::at(staging),
             scratch: Default::default(),
-            random: fastrand::Rng::new(),
             distrusted: vec![],
         };
         // Every teardown rests on this call, so a driver without it is of no use.
@@ -88,34 +82,38 @@ impl Harness {
     }
 
     pub fn begin_instance(&mut self, has_value_waits: bool) {
-        self.has_captured = false;
-        self.may_get_stuck = has_value_waits;
-        self.got_stuck = false;
-        self.has_blocked = false;
+        self.instance = InstanceNotes {
+            may_get_stuck: has_value_waits,
+            ..Default::default()
+        };
     }
 
     /// Whether a copy with no stream is sure to end, and to invalidate no capture.
     pub(super) fn may_block(&self) -> bool {
-        !self.has_captured && !self.may_get_stuck
+        !self.instance.has_captured && !self.instance.may_get_stuck
+    }
+
+    pub(super) fn note_blocking_copy(&mut self) {
+        self.instance.has_blocked = true;
     }
 
     /// What weakens the result of the latest instance.
     pub fn caveat(&self) -> Option<String> {
         let text = "for lack of `cuMemcpy3DAsync`, some arrays were filled and read with copies \
                     that wait for the legacy stream, which could hide a fault in ordering";
-        self.has_blocked.then(|| text.into())
+        self.instance.has_blocked.then(|| text.into())
     }
 
     pub fn note_capture(&mut self) {
-        self.has_captured = true;
+        self.instance.has_captured = true;
     }
 
     pub fn has_captured(&self) -> bool {
-        self.has_captured
+        self.instance.has_captured
     }
 
     pub fn got_stuck(&self) -> bool {
-        self.got_stuck
+        self.instance.got_stuck
     }
 
     pub fn make_current(&self) -> Status {
@@ -147,14 +145,14 @@ impl Harness {
     /// Waits for the fills that are under way. Leaving that until a step could notice makes one
     /// wait serve them all.
     pub fn settle(&mut self) -> Status {
-        if !self.busy {
+        if !self.staging.is_busy() {
             return Ok(());
         }
         self.relaxed(|harness| {
             let stream = harness.current.stream.clone();
-            if harness.may_get_stuck && harness.driver.has(cuStreamQuery) {
+            if harness.instance.may_get_stuck && harness.driver.has(cuStreamQuery) {
                 poll(&harness.driver, cuStreamQuery, &stream, BuiltIn::HOLD_LIMIT).inspect_err(
-                    |failed| harness.got_stuck |= failed.returned(ErrorCode::NOT_READY),
+                    |failed| harness.instance.got_stuck |= failed.returned(ErrorCode::NOT_READY),
                 )?;
             }
             // A remote driver may deliver downloads only in this call, even after a query.
@@ -167,13 +165,12 @@ impl Harness {
 
     /// Notes that the harness's stream has been waited for.
     pub fn note_idle(&mut self) {
-        self.busy = false;
-        self.staged = 0;
+        self.staging.note_idle();
     }
 
     /// Does `work` in relaxed capture mode, in which its calls invalidate no capture.
     pub fn relaxed<T>(&mut self, work: impl FnOnce(&mut Self) -> Status<T>) -> Status<T> {
-        if !self.has_captured {
+        if !self.instance.has_captured {
             return work(self);
         }
         let mut mode = CU_STREAM_CAPTURE_MODE_RELAXED.value() as u32;
@@ -201,7 +198,7 @@ impl Harness {
                 vec![Value::Address(stream), Executor::OUT],
             )
         };
-        self.has_captured && !matches!(status(), Ok(0))
+        self.instance.has_captured && !matches!(status(), Ok(0))
     }
 
     /// The last of the nodes that the next one in the stream's capture would follow, or 0.

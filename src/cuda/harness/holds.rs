@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use super::context::{Harness, PINNED_SIZE, STAGING_SIZE, new_stream, poll};
+use super::context::{Harness, PINNED_SIZE, new_stream, poll};
+use super::staging::Staging;
 use crate::calls::BuiltIn;
 use crate::catalogue::Constant;
 use crate::catalogue::names::*;
@@ -17,7 +18,7 @@ use crate::spec::units::format_time;
 const FIRST_RELEASE: usize = 64 * 1024 / size_of::<AtomicU32>();
 
 /// More than an instance has steps.
-const MOST_FLAGS: usize = (PINNED_SIZE - STAGING_SIZE) as usize / size_of::<AtomicU32>();
+const MOST_FLAGS: usize = (PINNED_SIZE - Staging::SIZE) as usize / size_of::<AtomicU32>();
 
 /// Once this many holds have given up, hundreds are likely to. The rest then get the short limit.
 const MOST_FULL_WAITS: u32 = 2;
@@ -48,7 +49,7 @@ pub struct HoldTest {
 
 impl Holds {
     pub fn new(harness: &Harness) -> Self {
-        let start = (harness.staging + STAGING_SIZE) as *const AtomicU32;
+        let start = harness.staging.end() as *const AtomicU32;
         // SAFETY: the pinned block has room for these and is never freed. Any bits are a valid
         // flag, and the GPU touches them a word at a time.
         let flags = unsafe { std::slice::from_raw_parts(start, MOST_FLAGS) };

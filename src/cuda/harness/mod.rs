@@ -11,6 +11,7 @@ mod contexts;
 mod holds;
 mod load;
 mod round_trip;
+mod staging;
 mod storage;
 
 pub use anchors::Anchors;
