@@ -2,7 +2,7 @@
 
 use std::mem::swap;
 
-use super::draft::{DraftBuffer, Drafter};
+use super::drafter::{DraftBuffer, Drafter};
 use crate::spec::words::MemoryKind;
 
 /// What a program may use besides its first context.

@@ -1,277 +1,167 @@
-//! What the moves of a draft share: the contexts made so far, the dice, and ways to write a line.
+//! A program while it is being made: lines of YAML, in groups that are kept or dropped together.
 
-use std::fmt::Display;
+use std::collections::BTreeSet;
 
-use fastrand::Rng;
+use crate::spec::ErrorCode;
 
-use super::contexts::{DraftContext, Neighbour};
-use super::program::{BLANK, Group, Line, Policy};
-use crate::spec::words::MemoryKind;
+/// The mark, in a line, for an answer that the model has yet to give.
+pub const BLANK: char = '?';
 
-/// Every buffer is this many rows, and every linear one has a view of each.
-pub const ROWS: u64 = 4;
-/// Buffers of this size are checked whole, and larger ones through a view of this size.
-const CHECKED_BYTES: u64 = 64;
-/// This is past the size at which a pageable upload returns before its bytes arrive.
-const LARGE_BYTES: u64 = 128 << 10;
+/// A kernel that touches no memory. Unlike a built-in one, it can be launched in any shape.
+const IDLE_KERNEL: &str = "\
+kernels:
+  idle:
+    ptx: |
+      .version 7.0
+      .target sm_50
+      .address_size 64
+      .visible .entry idle() { ret; }
+";
 
-/// A buffer that later moves may use.
-#[derive(Clone)]
-pub struct DraftBuffer {
-    pub name: String,
-    pub kind: MemoryKind,
-    pub is_pooled: bool,
+/// What becomes of a line whose call the model refuses, or cannot judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// The line's group is dropped.
+    MustSucceed,
+    /// The line expects the model's error, or is dropped if the model does not know the result.
+    MayFail,
 }
 
-impl DraftBuffer {
-    pub fn new(name: String, kind: MemoryKind, is_pooled: bool) -> Self {
+/// One step of a program.
+pub struct Line {
+    /// An operation and its fields, and then any options on lines of their own.
+    pub text: String,
+    pub thread: Option<String>,
+    /// The keys that name its context, GPU and process.
+    pub context_keys: Vec<String>,
+    pub policy: Policy,
+    /// What fills the blank: at first any value that it could have, and later the model's answer.
+    pub answer: String,
+    /// The result that the line expects.
+    pub result: ErrorCode,
+    /// The results that it has expected, and that planning or the model did not confirm.
+    pub rejected: Vec<ErrorCode>,
+}
+
+impl Line {
+    pub fn new(text: impl Into<String>, thread: Option<&str>) -> Self {
         Self {
-            name,
-            kind,
-            is_pooled,
+            text: text.into(),
+            thread: thread.map(Into::into),
+            context_keys: vec![],
+            policy: Policy::MustSucceed,
+            answer: String::new(),
+            result: ErrorCode::NONE,
+            rejected: vec![],
         }
+    }
+
+    fn render(&self) -> String {
+        let mut step = self.text.replace(BLANK, &self.answer);
+        if let Some(thread) = &self.thread {
+            step += &format!("\nthread: {thread}");
+        }
+        for key in &self.context_keys {
+            step += &format!("\n{key}");
+        }
+        match self.result {
+            ErrorCode::NONE => {}
+            // The model knows only that the call fails, and `any` leaves this code out.
+            ErrorCode::ANY => step += "\nerror: [any, not_supported]",
+            result => step += &format!("\nerror: {result}"),
+        }
+        step
     }
 }
 
-/// Says which buffers a move can use.
-pub type Suits = fn(&DraftBuffer) -> bool;
-
-pub fn is_any(_: &DraftBuffer) -> bool {
-    true
+/// The lines that one move wrote.
+#[derive(Default)]
+pub struct Group {
+    pub lines: Vec<Line>,
+    /// How many times ordering has been put before it to remove a hazard.
+    pub mends: u8,
 }
 
-pub fn is_linear(buffer: &DraftBuffer) -> bool {
-    !matches!(buffer.kind, MemoryKind::Pitched | MemoryKind::Array)
+/// Where a line is in a [`Draft`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineIndex {
+    pub group: usize,
+    pub line: usize,
 }
 
-pub fn is_reachable(buffer: &DraftBuffer) -> bool {
-    buffer.kind != MemoryKind::Pageable
-}
-
-/// Writes the lines of one draft.
-pub struct Drafter<'d> {
-    pub dice: &'d mut Rng,
-    pub is_driver: bool,
-    pub is_cuda_13: bool,
-    pub has_managed: bool,
-    /// The size of every buffer that moves may use.
-    pub size: u64,
-    /// The thread that the next line runs on.
-    pub thread: Option<&'static str>,
-    /// The context that the next line runs in.
-    pub here: DraftContext,
-    pub elsewhere: Vec<DraftContext>,
+/// A spec of one instance, while it is being mended.
+pub struct Draft {
+    /// The file's `matrix` and any `requires`, in whole lines.
+    pub keys: String,
     pub groups: Vec<Group>,
-    name_count: u32,
+    /// The model's reason for each step that was dropped because it could not judge it.
+    pub unmodelled: BTreeSet<String>,
 }
 
-impl<'d> Drafter<'d> {
-    pub fn new(dice: &'d mut Rng) -> Self {
-        Self {
-            is_driver: dice.bool(),
-            is_cuda_13: dice.bool(),
-            has_managed: dice.u8(..4) == 0,
-            size: if dice.u8(..6) == 0 {
-                LARGE_BYTES
-            } else {
-                CHECKED_BYTES
-            },
-            dice,
-            thread: None,
-            here: DraftContext::default(),
-            elsewhere: vec![],
-            groups: vec![],
-            name_count: 0,
+/// A program's text.
+pub struct Rendered {
+    pub text: String,
+    /// The draft's line that wrote each line of the text, from 0.
+    owners: Vec<Option<LineIndex>>,
+}
+
+impl Rendered {
+    /// `number` counts from 1.
+    pub fn owner(&self, number: u32) -> Option<LineIndex> {
+        *self.owners.get(number as usize - 1)?
+    }
+}
+
+impl Draft {
+    pub fn line(&mut self, index: LineIndex) -> &mut Line {
+        &mut self.groups[index.group].lines[index.line]
+    }
+
+    /// Drops the line, and with it its group if that needs it.
+    pub fn drop_line(&mut self, index: LineIndex) {
+        match self.line(index).policy {
+            Policy::MayFail => _ = self.groups[index.group].lines.remove(index.line),
+            Policy::MustSucceed => _ = self.groups.remove(index.group),
         }
     }
 
-    /// Starts a group, and lets `write` add its lines.
-    pub fn group(&mut self, write: impl FnOnce(&mut Self)) {
-        self.groups.push(Group::default());
-        write(self);
-    }
-
-    fn add_line(&mut self, text: String, policy: Policy, answer: &str) {
-        if let Some(group) = self.groups.last_mut() {
-            group.lines.push(Line {
-                policy,
-                answer: answer.into(),
-                context_keys: self.here.keys(),
-                ..Line::new(text, self.thread)
-            });
-        }
-    }
-
-    pub fn write(&mut self, policy: Policy, text: impl Into<String>) {
-        self.add_line(text.into(), policy, "");
-    }
-
-    /// Whether a line of the current group starts like this.
-    pub fn has_written(&self, start: &str) -> bool {
-        let lines = self.groups.last().map_or(&[][..], |group| &group.lines);
-        lines.iter().any(|line| line.text.starts_with(start))
-    }
-
-    /// Writes a step that must succeed.
-    pub fn step(&mut self, text: impl Into<String>) {
-        self.write(Policy::MustSucceed, text);
-    }
-
-    /// Writes a step that expects whatever result the model gives it.
-    pub fn attempt(&mut self, text: impl Into<String>) {
-        self.write(Policy::MayFail, text);
-    }
-
-    /// Expects whatever the model says of an attribute. `example` is any value that it could have.
-    pub fn ask(&mut self, subject: &str, name: &str, attribute: &str, example: &str) {
-        let text = format!("expect: {{{subject}: {name}, {attribute}: {BLANK}}}");
-        self.add_line(text, Policy::MayFail, example);
-    }
-
-    /// Sometimes expects the last error, on the API that has one.
-    pub fn ask_last_error(&mut self) {
-        if !self.is_driver && self.one_in(3) {
-            let clear = self.dice.bool();
-            let text = format!("expect: {{last_error: {BLANK}, clear: {clear}}}");
-            self.add_line(text, Policy::MayFail, "none");
-        }
-    }
-
-    /// Expects the bytes that the model computes for a buffer.
-    pub fn check(&mut self, buffer: &DraftBuffer) {
-        let mut name = buffer.name.clone();
-        if self.size > CHECKED_BYTES {
-            if !is_linear(buffer) {
-                return;
+    pub fn render(&self) -> Rendered {
+        let mut text = self.heading();
+        let mut owners = vec![None; text.lines().count()];
+        for (group, Group { lines, .. }) in self.groups.iter().enumerate() {
+            for (line, step) in lines.iter().map(Line::render).enumerate() {
+                for (number, part) in step.lines().enumerate() {
+                    let indent = if number == 0 { "      - " } else { "        " };
+                    text.extend([indent, part, "\n"]);
+                    owners.push(Some(LineIndex { group, line }));
+                }
             }
-            let offset = 4 * self.dice.u64(..=(self.size - CHECKED_BYTES) / 4);
-            name = self.view(&buffer.name, offset, CHECKED_BYTES);
         }
-        let text = format!("expect: {{buffer: {name}, equals: {{u32: {BLANK}}}}}");
-        self.add_line(text, Policy::MustSucceed, "0");
-    }
-
-    /// Makes a view, and gives its name.
-    pub fn view(&mut self, of: &str, offset: impl Display, size: impl Display) -> String {
-        let name = self.name("window");
-        self.step(format!(
-            "view: {{name: {name}, of: {of}, offset: {offset}, size: {size}}}"
-        ));
-        name
-    }
-
-    /// A new name.
-    pub fn name(&mut self, what: &str) -> String {
-        self.name_count += 1;
-        format!("{what}{}", self.name_count)
-    }
-
-    pub fn one_in(&mut self, count: u8) -> bool {
-        self.dice.u8(..count) == 0
-    }
-
-    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        // The index is drawn as a u64, so that a seed means the same whatever the width of `usize`.
-        choices[self.dice.u64(..choices.len() as u64) as usize].clone()
-    }
-
-    pub fn pick_any<T: Clone>(&mut self, choices: &[T]) -> Option<T> {
-        (!choices.is_empty()).then(|| self.pick(choices))
-    }
-
-    pub fn buffer(&mut self, suits: impl Fn(&DraftBuffer) -> bool) -> Option<DraftBuffer> {
-        let mut suitable = self.here.buffers.clone();
-        suitable.retain(suits);
-        self.pick_any(&suitable)
-    }
-
-    /// A linear buffer, or one of its rows.
-    pub fn part(&mut self, suits: Suits, is_row: bool) -> Option<String> {
-        let name = self
-            .buffer(|buffer| is_linear(buffer) && suits(buffer))?
-            .name;
-        Some(if is_row {
-            format!("{name}_{}", self.dice.u64(..ROWS))
-        } else {
-            name
-        })
-    }
-
-    /// The reference says little of a green context's built-in streams, so moves avoid them.
-    pub fn is_green(&self) -> bool {
-        self.here.kind == Some(Neighbour::Green)
-    }
-
-    /// One of the program's own streams, or a built-in one.
-    pub fn stream(&mut self) -> String {
-        match self.pick_any(&self.here.streams.clone()) {
-            Some(own) if self.is_green() || self.dice.u8(..5) < 3 => own,
-            _ => self
-                .pick(&["default", "default", "legacy", "per_thread"])
-                .into(),
+        for reason in &self.unmodelled {
+            text += &format!("# A step was left out: {}\n", reason.replace('\n', " "));
         }
+        Rendered { text, owners }
     }
 
-    pub fn data(&mut self) -> String {
-        format!("{{random: {}}}", self.dice.u16(..))
-    }
-
-    /// Allocates and fills a buffer for later moves.
-    pub fn alloc(&mut self, kind: MemoryKind) {
-        let name = self.name(&kind.to_string());
-        let fill = self.data();
-        let shape = match kind {
-            MemoryKind::Pitched | MemoryKind::Array => {
-                format!("extent: [{}, {ROWS}]", self.size / ROWS)
-            }
-            // With a page of its own at every page size, no neighbour changes its range attributes.
-            MemoryKind::Managed => format!("size: {}, align: 64KiB", self.size),
-            _ => format!("size: {}", self.size),
-        };
-        self.step(format!(
-            "alloc: {{name: {name}, kind: {kind}, {shape}, fill: {fill}}}"
-        ));
-        self.adopt(DraftBuffer::new(name, kind, false));
-    }
-
-    /// Makes a new buffer available to later moves.
-    pub fn adopt(&mut self, buffer: DraftBuffer) {
-        if is_linear(&buffer) {
-            let name = &buffer.name;
-            let row = self.size / ROWS;
-            let fields = format!("name: '{name}_{{{{ i }}}}', of: {name}, offset: {row} * i");
-            let view = format!("view: {{{fields}, size: {row}}}");
-            self.step(format!("repeat: {{times: {ROWS}, steps: [{view}]}}"));
+    /// Everything up to `steps:`.
+    fn heading(&self) -> String {
+        let lines = || self.groups.iter().flat_map(|group| &group.lines);
+        let mut tags = vec!["generated"];
+        if lines().any(|line| line.result != ErrorCode::NONE) {
+            tags.push("refused");
         }
-        self.here.buffers.push(buffer);
-    }
-
-    /// Creates a stream that no later move will use, and gives its name.
-    pub fn new_stream(&mut self) -> String {
-        let name = self.name("stream");
-        let blocking = self.dice.bool();
-        let priority = -self.dice.i8(0..2);
-        self.step(format!(
-            "stream: {{name: {name}, blocking: {blocking}, priority: {priority}}}"
-        ));
-        name
-    }
-
-    /// Creates an event that no later move will use, and gives its name.
-    pub fn new_event(&mut self) -> String {
-        let name = self.name("event");
-        let timing = self.dice.bool();
-        self.step(format!("event: {{name: {name}, timing: {timing}}}"));
-        name
-    }
-
-    pub fn add_stream(&mut self) {
-        let stream = self.new_stream();
-        self.here.streams.push(stream);
-    }
-
-    pub fn add_event(&mut self) {
-        let event = self.new_event();
-        self.here.events.push(event);
+        if !self.unmodelled.is_empty() {
+            tags.push("unmodelled");
+        }
+        // The kernel comes first, so that it is the same in every file and is compiled only once.
+        let has_kernel = lines().any(|line| line.text.contains("kernel: idle"));
+        let kernels = if has_kernel { IDLE_KERNEL } else { "" };
+        format!(
+            "{kernels}about: A random program from `cuspec generate`, expecting what the \
+             reference model computes.\n\
+             tags: [{}]\ntimeout: 5s\n{}cases:\n  - name: program\n    steps:\n",
+            tags.join(", "),
+            self.keys
+        )
     }
 }

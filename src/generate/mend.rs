@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::answers::{ModelRun, predict};
-use super::program::{BLANK, Draft, Group, Line, LineIndex, Policy, Rendered};
+use super::answers::predict;
+use super::draft::{BLANK, Draft, Group, Line, LineIndex, Policy, Rendered};
 use crate::exec::{Hazard, HazardKind, Reply, is_wanted};
 use crate::model::Model;
 use crate::plan::{
@@ -33,19 +33,15 @@ enum Objection {
 }
 
 /// The finished spec, or nothing if this draft cannot be mended.
-pub fn finish(
-    mut program: Draft,
-    dice: &mut Rng,
-    facts: &Facts,
-    model: &mut Model,
-) -> Option<String> {
+pub fn finish(mut draft: Draft, dice: &mut Rng, facts: &Facts) -> Option<String> {
+    let model = &mut Model::new(facts);
     let mut has_answers = false;
     for round in 0..MOST_ROUNDS {
-        let rendered = program.render();
+        let rendered = draft.render();
         let instance = match resolve(&rendered, facts) {
             Ok(instance) => instance,
             Err(number) => {
-                revise(&mut program, rendered.owner(number?)?, Objection::Mistake);
+                revise(&mut draft, rendered.owner(number?)?, Objection::Mistake);
                 continue;
             }
         };
@@ -53,26 +49,26 @@ pub fn finish(
         let owners: Vec<LineIndex> = instance.steps.iter().map(owner).collect::<Option<_>>()?;
         let prediction = predict(model, &instance, false)?;
         let objection = instance.steps.iter().find_map(|step| {
-            let line = program.line(owners[step.index]);
+            let line = draft.line(owners[step.index]);
             let reply = &prediction.replies[step.index];
-            Some((step.index, object(line, step, reply, has_answers)?))
+            Some((step.index, objection_to(line, step, reply, has_answers)?))
         });
         let hazard_step = prediction.hazard.as_ref().map(|hazard| hazard.step);
         match (objection, prediction.hazard) {
             (Some((step, objection)), _) if hazard_step.is_none_or(|hazard| step <= hazard) => {
-                revise(&mut program, owners[step], objection);
+                revise(&mut draft, owners[step], objection);
             }
             (_, Some(hazard)) => {
                 let at = *owners.get(hazard.step)?;
                 let earlier = hazard.earlier.and_then(|step| owners.get(step));
                 let is_mendable = earlier.is_some_and(|earlier| earlier.group < at.group);
-                let group = &mut program.groups[at.group];
+                let group = &mut draft.groups[at.group];
                 group.mends += u8::from(is_mendable && group.mends < u8::MAX);
                 match ordering(&hazard, &instance, group.mends, round, dice) {
                     Some(lines) if is_mendable => {
-                        program.groups.insert(at.group, Group { lines, mends: 0 })
+                        draft.groups.insert(at.group, Group { lines, mends: 0 })
                     }
-                    _ => program.drop_line(at),
+                    _ => draft.drop_line(at),
                 }
             }
             (_, None) if has_answers => {
@@ -81,10 +77,10 @@ pub fn finish(
                 return expects_something.then_some(rendered.text);
             }
             (_, None) => {
-                let ModelRun { answers, .. } = predict(model, &instance, true)?;
+                let answers = predict(model, &instance, true)?.answers;
                 for (&index, answer) in owners.iter().zip(answers) {
                     if let Some(answer) = answer {
-                        program.line(index).answer = answer;
+                        draft.line(index).answer = answer;
                     }
                 }
                 has_answers = true;
@@ -103,16 +99,15 @@ fn resolve(rendered: &Rendered, facts: &Facts) -> Result<Instance, Option<u32>> 
     debug_assert!(suite.broken.is_empty(), "{:?}", suite.broken[0].diagnostics);
     let points = suite.select(&Filter::default()).unwrap_or_default();
     let point = *points.first().ok_or(None)?;
-    suite
-        .resolve(point, facts, Variant::Whole)
-        .map_err(|why| match why {
-            NotPlanned::Invalid(mistakes) => Some(source.line(mistakes[0].span)),
-            NotPlanned::Unsupported(_) => None,
-        })
+    match suite.resolve(point, facts, Variant::Whole) {
+        Ok(instance) => Ok(instance),
+        Err(NotPlanned::Invalid(mistakes)) => Err(Some(source.line(mistakes[0].span))),
+        Err(NotPlanned::Unsupported(_)) => Err(None),
+    }
 }
 
-/// Until `has_answers`, a blank holds any value, and so may be wrong.
-fn object(line: &Line, step: &Step, reply: &Reply, has_answers: bool) -> Option<Objection> {
+/// What is wrong with a line, if anything. Until `has_answers`, a blank holds only an example.
+fn objection_to(line: &Line, step: &Step, reply: &Reply, has_answers: bool) -> Option<Objection> {
     match *reply {
         Reply::Unmodelled(ref reason) => Some(Objection::Unmodelled(reason.clone())),
         Reply::Error(error) if !step.accepts(error) => Some(Objection::OtherResult(error)),
@@ -134,10 +129,10 @@ fn object(line: &Line, step: &Step, reply: &Reply, has_answers: bool) -> Option<
 
 /// Makes the line expect another result or, if none is left to try, drops it.
 ///
-/// The model is asked as a spec asks it. If it confirms `any` but not the code that it names, it
-/// knows only that the call fails, and the line keeps `any`.
-fn revise(program: &mut Draft, index: LineIndex, objection: Objection) {
-    let line = program.line(index);
+/// The model may confirm `any`, and then not confirm the code that it gave for it. It then knows
+/// only that the call fails, and the line goes back to `any`.
+fn revise(draft: &mut Draft, index: LineIndex, objection: Objection) {
+    let line = draft.line(index);
     let next = match objection {
         Objection::NamedError(error) => return line.result = error,
         Objection::OtherResult(result) => Some(result),
@@ -150,9 +145,9 @@ fn revise(program: &mut Draft, index: LineIndex, objection: Objection) {
             line.result = next
         }
         _ => {
-            program.drop_line(index);
+            draft.drop_line(index);
             if let Objection::Unmodelled(reason) = objection {
-                program.unmodelled.insert(reason);
+                draft.unmodelled.insert(reason);
             }
         }
     }
@@ -230,7 +225,7 @@ mod tests {
             answer: "0".into(),
             ..Line::new(*text, None)
         };
-        let program = Draft {
+        let draft = Draft {
             keys: "matrix: {api: [driver], cuda: [13], ptds: [off]}\n".into(),
             groups: vec![Group {
                 lines: steps.iter().map(line).collect(),
@@ -238,14 +233,7 @@ mod tests {
             }],
             unmodelled: Default::default(),
         };
-        let facts = crate::model::facts();
-        finish(
-            program,
-            &mut Rng::with_seed(0),
-            &facts,
-            &mut Model::new(&facts),
-        )
-        .unwrap()
+        finish(draft, &mut Rng::with_seed(0), &crate::model::facts()).unwrap()
     }
 
     #[test]

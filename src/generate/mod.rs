@@ -8,16 +8,16 @@
 mod answers;
 mod contexts;
 mod draft;
+mod drafter;
 mod mend;
 mod moves;
-mod program;
 
 pub use contexts::Neighbour;
 
-use crate::model::{self, Model};
+use crate::judge::hash;
+use crate::model;
 use crate::os::threads;
 use crate::plan::Facts;
-use crate::results::order::hash;
 
 /// The specs numbered from 0, each as its name and its text. Each depends only on the seed, its
 /// number and the neighbours that it may use.
@@ -31,27 +31,17 @@ pub fn generate(
         page_size: 4 << 10,
         ..model::facts()
     };
-    let names: Vec<String> = numbers
-        .map(|number| format!("random-{seed}-{number:06}"))
-        .collect();
-    threads::map(&names, |name| {
-        let text = spec(name, neighbours, facts, &mut Model::new(facts));
-        (name.clone(), text)
-    })
+    let names = Vec::from_iter(numbers.map(|number| format!("random-{seed}-{number:06}")));
+    threads::map(&names, |name| (name.clone(), spec(name, neighbours, facts)))
 }
 
 /// Drafts until a draft can be mended. Nearly every first one can.
-fn spec(name: &str, neighbours: &[Neighbour], facts: &Facts, model: &mut Model) -> String {
-    let mut attempt = 0;
-    loop {
-        let mut dice = fastrand::Rng::with_seed(hash(attempt, name));
-        if let Some(text) =
-            mend::finish(moves::draft(&mut dice, neighbours), &mut dice, facts, model)
-        {
-            return text;
-        }
-        attempt += 1;
-    }
+fn spec(name: &str, neighbours: &[Neighbour], facts: &Facts) -> String {
+    let mended = (0..).find_map(|attempt| {
+        let dice = &mut fastrand::Rng::with_seed(hash(attempt, name));
+        mend::finish(moves::draft(dice, neighbours), dice, facts)
+    });
+    mended.expect("the attempts never run out")
 }
 
 #[cfg(test)]

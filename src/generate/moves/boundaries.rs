@@ -3,8 +3,8 @@
 //! Planning still drops any of these that would run past a buffer, or fault.
 
 use super::work::{self, DraftWork};
-use crate::generate::draft::{Drafter, ROWS, is_any, is_linear};
-use crate::generate::program::Policy;
+use crate::generate::draft::Policy;
+use crate::generate::drafter::{Drafter, ROWS, is_any, is_linear};
 
 pub fn boundary_move(d: &mut Drafter) -> Option<()> {
     match d.dice.u8(..16) {

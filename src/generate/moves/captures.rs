@@ -2,13 +2,13 @@
 
 use super::work::DraftWork;
 use super::{boundaries, updates, work};
-use crate::generate::draft::{Drafter, is_any, is_reachable};
-use crate::generate::program::Policy;
+use crate::generate::draft::Policy;
+use crate::generate::drafter::{Drafter, is_any, is_reachable};
 
 const MODES: [&str; 3] = ["global", "thread_local", "relaxed"];
 
 /// What the calls inside one capture work on.
-struct Scene {
+struct CaptureParts {
     /// The stream that began the capture.
     origin: String,
     /// A stream that may join the capture, or begin its own.
@@ -20,7 +20,7 @@ struct Scene {
 }
 
 pub fn misuse_capture(d: &mut Drafter) -> Option<()> {
-    let scene = Scene {
+    let parts = CaptureParts {
         origin: if d.one_in(5) {
             d.stream()
         } else {
@@ -31,13 +31,13 @@ pub fn misuse_capture(d: &mut Drafter) -> Option<()> {
         pool: d.name("pool"),
         spare: d.name("spare"),
     };
-    let Scene {
+    let CaptureParts {
         origin,
         other,
         pool,
         spare,
         ..
-    } = &scene;
+    } = &parts;
     d.step(format!("pool: {{name: {pool}, max_size: 32MiB}}"));
     d.step(format!("alloc: {{name: {spare}, kind: device, size: 256}}"));
     let mode = d.pick(&MODES);
@@ -47,7 +47,7 @@ pub fn misuse_capture(d: &mut Drafter) -> Option<()> {
         if d.one_in(6) {
             d.thread = Some("bystander");
         }
-        call_in_capture(d, &scene);
+        call_in_capture(d, &parts);
         d.ask_last_error();
         d.thread = thread;
         let stream = d.pick(&[origin, origin, other]);
@@ -75,14 +75,14 @@ pub fn misuse_capture(d: &mut Drafter) -> Option<()> {
     Some(())
 }
 
-fn call_in_capture(d: &mut Drafter, scene: &Scene) -> Option<()> {
-    let Scene {
+fn call_in_capture(d: &mut Drafter, parts: &CaptureParts) -> Option<()> {
+    let CaptureParts {
         origin,
         other,
         event,
         pool,
         spare,
-    } = scene;
+    } = parts;
     let stream = d.pick(&[origin, origin, origin, other, other, "legacy", "default"]);
     let name = d.name("spare");
     match d.dice.u8(..24) {

@@ -1,7 +1,7 @@
 //! Moves that change a graph's nodes and edges, and that capture conditional nodes.
 
 use super::{graphs, updates, work};
-use crate::generate::draft::{Drafter, is_reachable};
+use crate::generate::drafter::{Drafter, is_reachable};
 
 /// Edits a chain of two nodes. An edge may be missing, be there already, or close a cycle.
 pub fn edit_move(d: &mut Drafter) -> Option<()> {
@@ -23,7 +23,7 @@ pub fn edit_move(d: &mut Drafter) -> Option<()> {
                 d.attempt(format!("edit: {{graph: {graph}, add: [{node}]}}"));
             }
             _ => {
-                let stream = d.pick_any(&d.here.streams.clone())?;
+                let stream = d.own_stream()?;
                 let fields = format!("stream: {stream}, into: {graph}, after: [{from}]");
                 d.step(format!("begin_capture: {{{fields}}}"));
                 d.step(work.on(&stream));
@@ -38,7 +38,7 @@ pub fn edit_move(d: &mut Drafter) -> Option<()> {
 }
 
 pub fn captured_conditional(d: &mut Drafter) -> Option<()> {
-    let stream = d.pick_any(&d.here.streams.clone())?;
+    let stream = d.own_stream()?;
     let node = graphs::addition(d)?.alone();
     let graph = d.name("graph");
     let body = d.name("body");

@@ -1,7 +1,7 @@
 //! Moves that make, change and launch graphs in ways that CUDA allows.
 
 use super::work::{self, DraftWork};
-use crate::generate::draft::{Drafter, is_reachable};
+use crate::generate::drafter::{Drafter, is_reachable};
 
 pub fn graph_move(d: &mut Drafter) -> Option<()> {
     let exec = match d.pick_any(&d.here.execs.clone()) {
@@ -27,7 +27,7 @@ pub fn graph_move(d: &mut Drafter) -> Option<()> {
     Some(())
 }
 
-/// Every graph starts with such a node, named `first`, so that there is always one to update.
+/// A launch of `add`. Every graph starts with one, named `first`, so that it has a node to update.
 pub fn addition(d: &mut Drafter) -> Option<DraftWork> {
     let row = d.part(is_reachable, true)?;
     Some(DraftWork::launch("add", &row, d.dice.u32(..)))
@@ -60,8 +60,8 @@ fn change(d: &mut Drafter, exec: &str, graph: &str) -> Option<()> {
 
 /// Captures work that forks to a second stream and joins again.
 fn capture(d: &mut Drafter, graph: &str) -> Option<()> {
-    let origin = d.pick_any(&d.here.streams.clone())?;
-    let branch = d.pick_any(&d.here.streams.clone())?;
+    let origin = d.own_stream()?;
+    let branch = d.own_stream()?;
     let first = addition(d)?;
     let mode = d.pick(&["global", "thread_local", "relaxed"]);
     let event = d.name("fork");
@@ -118,10 +118,10 @@ fn some_nodes(d: &mut Drafter, conditions: &mut Vec<String>) -> Option<Vec<Strin
             ]
         }
         6..9 => conditional(d, conditions)?,
-        9 | 10 => vec![format!(
-            "{{{}, after: [first]}}",
-            work::work(d, is_reachable)?.alone()
-        )],
+        9 | 10 => {
+            let node = work::work(d, is_reachable)?.alone();
+            vec![format!("{{{node}, after: [first]}}")]
+        }
         _ => vec![work::work(d, is_reachable)?.alone()],
     })
 }

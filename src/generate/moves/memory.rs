@@ -1,8 +1,8 @@
 //! Moves that create and free things, and that use registered, virtual and managed memory.
 
 use super::work::{self, DraftWork};
-use crate::generate::draft::{Drafter, is_any};
-use crate::generate::program::Policy;
+use crate::generate::draft::Policy;
+use crate::generate::drafter::{Drafter, is_any};
 use crate::spec::words::MemoryKind::{Array, Device, Managed, Pageable, Pinned, Pitched};
 
 pub fn create(d: &mut Drafter) -> Option<()> {

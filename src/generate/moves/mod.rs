@@ -17,8 +17,8 @@ mod work;
 use fastrand::Rng;
 
 use super::contexts::Neighbour;
-use super::draft::{Drafter, is_any};
-use super::program::Draft;
+use super::draft::Draft;
+use super::drafter::{Drafter, is_any};
 use crate::spec::words::MemoryKind::{Device, Managed, Pageable, Pinned};
 
 /// Makes some buffers and streams, random moves among them, and a check of each buffer. It uses
@@ -26,61 +26,56 @@ use crate::spec::words::MemoryKind::{Device, Managed, Pageable, Pinned};
 pub fn draft(dice: &mut Rng, neighbours: &[Neighbour]) -> Draft {
     let ptds = if dice.bool() { "on" } else { "off" };
     let has_threads = dice.u8(..3) == 0;
-    let mut drafter = Drafter::new(dice);
+    let mut d = Drafter::new(dice);
     for kind in [Device, Device, Pinned, Pageable] {
-        drafter.group(|drafter| drafter.alloc(kind));
+        d.group(|d| d.alloc(kind));
     }
-    if drafter.has_managed {
-        drafter.group(|drafter| drafter.alloc(Managed));
+    if d.has_managed {
+        d.group(|d| d.alloc(Managed));
     }
-    drafter.group(Drafter::add_stream);
-    drafter.group(Drafter::add_stream);
-    drafter.group(Drafter::add_event);
-    let mut chosen: Vec<Neighbour> = drafter.pick_any(neighbours).into_iter().collect();
-    if !chosen.is_empty() && drafter.one_in(4) {
-        chosen.push(drafter.pick(neighbours));
+    d.group(Drafter::add_stream);
+    d.group(Drafter::add_stream);
+    d.group(Drafter::add_event);
+    let mut chosen: Vec<Neighbour> = d.pick_any(neighbours).into_iter().collect();
+    if !chosen.is_empty() && d.one_in(4) {
+        chosen.push(d.pick(neighbours));
         chosen.dedup();
     }
-    chosen
-        .iter()
-        .for_each(|&kind| sharing::add_neighbour(&mut drafter, kind));
+    for &kind in &chosen {
+        sharing::add_neighbour(&mut d, kind);
+    }
     let contexts: Vec<_> = chosen.iter().copied().map(Some).chain([None]).collect();
     // A green context may be current on only one thread at a time.
     let has_threads = has_threads && !chosen.contains(&Neighbour::Green);
     // A GPU takes long to switch between contexts.
     let most_moves = if chosen.is_empty() { 30 } else { 20 };
-    for _ in 0..drafter.dice.u8(10..most_moves) {
-        let thread = drafter.pick(&[None, Some("left"), Some("right")]);
-        drafter.thread = thread.filter(|_| has_threads);
+    for _ in 0..d.dice.u8(10..most_moves) {
+        let thread = d.pick(&[None, Some("left"), Some("right")]);
+        d.thread = thread.filter(|_| has_threads);
         if chosen.is_empty() {
-            drafter.group(any_move);
+            d.group(any_move);
         } else {
-            let context = drafter.pick(&contexts);
-            drafter.visit(context, |drafter| {
-                drafter.group(sharing::move_among_contexts)
-            });
+            let context = d.pick(&contexts);
+            d.visit(context, |d| d.group(sharing::move_among_contexts));
         }
     }
-    drafter.thread = None;
-    chosen
-        .iter()
-        .for_each(|&kind| sharing::end_neighbour(&mut drafter, kind));
-    for buffer in drafter.here.buffers.clone() {
-        drafter.group(|drafter| drafter.check(&buffer));
+    d.thread = None;
+    for &kind in &chosen {
+        sharing::end_neighbour(&mut d, kind);
+    }
+    for buffer in d.here.buffers.clone() {
+        d.group(|d| d.check(&buffer));
     }
 
-    let api = match drafter.is_driver {
-        true => "driver",
-        false => "runtime",
-    };
-    let cuda = if drafter.is_cuda_13 { 13 } else { 12 };
+    let api = if d.is_driver { "driver" } else { "runtime" };
+    let cuda = if d.is_cuda_13 { 13 } else { 12 };
     let mut keys = format!("matrix: {{api: [{api}], cuda: [{cuda}], ptds: [{ptds}]}}\n");
-    if drafter.has_managed {
+    if d.has_managed {
         keys += "requires: attr.concurrent_managed_access\n";
     }
     Draft {
         keys,
-        groups: drafter.groups,
+        groups: d.groups,
         unmodelled: Default::default(),
     }
 }

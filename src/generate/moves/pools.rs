@@ -1,7 +1,7 @@
 //! Moves that use memory pools, in the ordinary way and when they are nearly full.
 
 use super::memory;
-use crate::generate::draft::{DraftBuffer, Drafter};
+use crate::generate::drafter::{DraftBuffer, Drafter};
 use crate::spec::units::MIB;
 use crate::spec::words::MemoryKind::{Device, Pinned};
 
@@ -55,18 +55,8 @@ pub fn pool_pressure(d: &mut Drafter) -> Option<()> {
     d.step(format!(
         "pool: {{name: {pool}, kind: {kind}, max_size: {cap}}}"
     ));
-    let sizes = [
-        0,
-        1,
-        MIB,
-        cap / 3,
-        cap / 2,
-        cap / 2,
-        cap - 100,
-        cap,
-        cap + 1,
-        4 * cap,
-    ];
+    let [third, half, nearly] = [cap / 3, cap / 2, cap - 100];
+    let sizes = [0, 1, MIB, third, half, half, nearly, cap, cap + 1, 4 * cap];
     // Each block, and the stream that it was allocated on.
     let mut blocks: Vec<(String, String)> = vec![];
     for _ in 0..d.dice.u8(4..12) {

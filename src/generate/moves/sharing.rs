@@ -3,11 +3,11 @@
 use super::work::DraftWork;
 use super::{graphs, memory, streams, work};
 use crate::generate::contexts::{DraftContext, Neighbour};
-use crate::generate::draft::{DraftBuffer, Drafter, is_any};
-use crate::generate::program::Policy;
+use crate::generate::draft::Policy;
+use crate::generate::drafter::{DraftBuffer, Drafter, is_any};
 use crate::spec::words::MemoryKind::{Device, Managed, Pageable, Pinned};
 
-/// A context other than the current one.
+/// A context other than the current one: a neighbour, or with `None` the first context.
 type There = Option<Neighbour>;
 
 fn is_plain_device(buffer: &DraftBuffer) -> bool {
@@ -23,15 +23,11 @@ pub fn add_neighbour(d: &mut Drafter, kind: Neighbour) {
         Neighbour::Gpu => matches!(buffer.kind, Pinned | Pageable | Managed),
         Neighbour::Process => false,
     };
+    let mut buffers = d.here.buffers.clone();
+    buffers.retain(is_shared);
     d.elsewhere.push(DraftContext {
         kind: Some(kind),
-        buffers: d
-            .here
-            .buffers
-            .clone()
-            .into_iter()
-            .filter(is_shared)
-            .collect(),
+        buffers,
         ..DraftContext::default()
     });
     d.group(|d| match kind {
@@ -138,11 +134,8 @@ fn move_between_contexts(d: &mut Drafter, there: There) -> Option<()> {
                 d.step(format!("record: {{event: {event}, stream: {stream}}}"));
                 Some(event)
             })?;
-            let key = if choice == 5 && !has_green {
-                "record"
-            } else {
-                "wait"
-            };
+            let records = choice == 5 && !has_green;
+            let key = if records { "record" } else { "wait" };
             d.attempt(format!("{key}: {{event: {event}, stream: {stream}}}"));
         }
         _ if has_green => streams::submit(d)?,
@@ -189,11 +182,8 @@ fn share(d: &mut Drafter, thing: &str, there: There, fields: &str) -> String {
     let export = d.name("export");
     let import = d.name("import");
     d.step(format!("export: {{name: {export}, of: {thing}}}"));
-    d.visit(there, |d| {
-        d.step(format!(
-            "import: {{name: {import}, from: {export}{fields}}}"
-        ))
-    });
+    let step = format!("import: {{name: {import}, from: {export}{fields}}}");
+    d.visit(there, |d| d.step(step));
     import
 }
 

@@ -1,8 +1,8 @@
 //! Moves that queue work, and that order streams.
 
 use super::work::{self, DraftWork};
-use crate::generate::draft::{Drafter, is_any, is_reachable};
-use crate::generate::program::Policy;
+use crate::generate::draft::Policy;
+use crate::generate::drafter::{Drafter, is_any, is_reachable};
 
 pub fn submit(d: &mut Drafter) -> Option<()> {
     let work = if d.one_in(12) {

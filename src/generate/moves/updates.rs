@@ -2,7 +2,7 @@
 
 use super::work::{DraftWork, DraftWorkKind};
 use super::{boundaries, work};
-use crate::generate::draft::{Drafter, is_any, is_reachable};
+use crate::generate::drafter::{Drafter, is_any, is_reachable};
 
 pub fn update_move(d: &mut Drafter) -> Option<()> {
     if d.one_in(4) {
@@ -54,7 +54,7 @@ fn update_node(d: &mut Drafter) -> Option<()> {
     let old = replacement(d, kind)?;
     let graph = if d.one_in(4) {
         let graph = d.name("graph");
-        let stream = d.pick_any(&d.here.streams.clone())?;
+        let stream = d.own_stream()?;
         d.step(format!("begin_capture: {stream}"));
         d.step(old.on(&stream) + "\nid: only");
         d.step(format!("end_capture: {{stream: {stream}, name: {graph}}}"));

@@ -1,7 +1,7 @@
 //! Work that can go to a stream, be a graph's node or, for some kinds, be a synchronous call.
 
-use crate::generate::draft::{Drafter, ROWS, Suits, is_linear, is_reachable};
-use crate::generate::program::Policy;
+use crate::generate::draft::Policy;
+use crate::generate::drafter::{BufferFilter, Drafter, ROWS, is_linear, is_reachable};
 use crate::spec::words::MemoryKind;
 
 /// An operation and its fields, less any stream.
@@ -67,12 +67,12 @@ pub fn work_kind(d: &mut Drafter) -> DraftWorkKind {
 }
 
 /// Any work. `suits` says which buffers it may copy.
-pub fn work(d: &mut Drafter, suits: Suits) -> Option<DraftWork> {
+pub fn work(d: &mut Drafter, suits: BufferFilter) -> Option<DraftWork> {
     let kind = work_kind(d);
     work_of(d, kind, suits)
 }
 
-pub fn work_of(d: &mut Drafter, kind: DraftWorkKind, suits: Suits) -> Option<DraftWork> {
+pub fn work_of(d: &mut Drafter, kind: DraftWorkKind, suits: BufferFilter) -> Option<DraftWork> {
     let is_row = d.dice.bool();
     let value = d.dice.u32(..);
     let (key, fields) = match kind {
@@ -102,13 +102,13 @@ pub fn work_of(d: &mut Drafter, kind: DraftWorkKind, suits: Suits) -> Option<Dra
 }
 
 /// Two different linear buffers, or rows.
-pub fn pair(d: &mut Drafter, suits: Suits, is_row: bool) -> Option<(String, String)> {
+pub fn pair(d: &mut Drafter, suits: BufferFilter, is_row: bool) -> Option<(String, String)> {
     let from = d.part(suits, is_row)?;
     let to = d.part(suits, is_row)?;
     (from != to).then_some((from, to))
 }
 
-fn box_copy(d: &mut Drafter, suits: Suits) -> Option<DraftWork> {
+fn box_copy(d: &mut Drafter, suits: BufferFilter) -> Option<DraftWork> {
     let from = d.buffer(suits)?;
     let to = d.buffer(|buffer| suits(buffer) && buffer.name != from.name)?;
     let width = d.size / ROWS;
