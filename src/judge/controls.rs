@@ -149,13 +149,10 @@ fn toothless(control: &Control, device: &str) -> Finding {
 }
 
 fn never_failed(control: &Control, prediction: &Finding, attempts: u32) -> Finding {
-    let name = place(control);
+    let (name, kind, why) = (place(control), prediction.kind, &prediction.message);
     let message = format!("{name} did not fail on this GPU in {attempts} attempts");
     let diagnostic = Diagnostic::new(control.span, message)
         .label("the case could not have caught this bug here")
-        .note(format!(
-            "on the model it fails with {}: {}",
-            prediction.kind, prediction.message
-        ));
+        .note(format!("on the model it fails with {kind}: {why}"));
     Finding::new(VerdictKind::Inconclusive, diagnostic)
 }

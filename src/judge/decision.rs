@@ -1,4 +1,4 @@
-//! The rules that turn a gated instance and some hardware into a verdict.
+//! Decides what to run of a gated instance, and what verdict those runs come to.
 
 use std::time::Instant;
 
@@ -67,7 +67,7 @@ impl Judge<'_> {
 
 fn judge_case(mut trials: Trials) -> Result<Verdict, Declined> {
     let options = trials.judge.options;
-    let instance = trials.case.whole.instance();
+    let instance = &trials.case.whole.instance;
     let mut verdict = Verdict::default();
     verdict.finding = match controls::first_mistake(trials.case) {
         Some(mistake) => Some(mistake),
@@ -88,7 +88,7 @@ fn judge_case(mut trials: Trials) -> Result<Verdict, Declined> {
 
 /// Runs the case and then, unless it failed, its controls. It fills in their parts of `verdict`.
 fn decide(trials: &mut Trials, verdict: &mut Verdict) -> Result<Option<Finding>, Declined> {
-    let instance = trials.case.whole.instance();
+    let instance = &trials.case.whole.instance;
     let xfails = trials.judge.in_force(&trials.case.xfails);
     let unmodelled = match run_case(trials, &mut verdict.repeats)? {
         Some(finding) if finding.kind != VerdictKind::Unmodelled => {

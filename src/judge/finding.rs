@@ -1,34 +1,13 @@
-//! Any result but a pass, and how the outcome of one run becomes one.
+//! Any result but a pass.
 
 use serde::{Deserialize, Serialize};
 
+use super::verdict::Status;
 use crate::calls::{Culprit, Function};
-use crate::exec::{Damage, FailedCall, Failure, Hazard, HazardKind, Outcome, Refusal};
+use crate::exec::{Damage, FailedCall, Hazard, HazardKind, Refusal};
 use crate::plan::{Instance, NotPlanned, Step};
-use crate::spec::words::{VerdictKind, keywords};
+use crate::spec::words::VerdictKind;
 use crate::spec::{Diagnostic, ErrorCode};
-
-keywords! {
-    /// The JUnit element that a verdict becomes.
-    Status { Passed = "passed", Failure = "failure", Error = "error", Skipped = "skipped" }
-}
-
-impl Status {
-    pub fn of(verdict: VerdictKind) -> Self {
-        use VerdictKind::*;
-        match verdict {
-            Passed => Self::Passed,
-            Mismatch | CudaError | Race | Unguaranteed | Deadlock | Toothless | UnexpectedPass
-            | Flaky => Self::Failure,
-            Spec | Crash | Timeout | Interrupted => Self::Error,
-            Unsupported | Missing | Unmodelled | Inconclusive | Xfail => Self::Skipped,
-        }
-    }
-
-    pub fn fails(self) -> bool {
-        matches!(self, Self::Failure | Self::Error)
-    }
-}
 
 /// A failure, an error or a skip.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,7 +30,7 @@ pub struct Finding {
     pub in_harness: bool,
     /// Set if a buffer's contents are wrong.
     pub damage: Option<Damage>,
-    /// The other functions that may have spoilt those bytes.
+    /// The other functions that may have written those bytes.
     pub suspects: Vec<Function>,
 }
 
@@ -112,74 +91,6 @@ impl Finding {
         }
     }
 
-    /// What one run comes to, on the model or on hardware. It is `None` if the run passed.
-    pub fn of(instance: &Instance, outcome: &Outcome) -> Option<Self> {
-        let teardown = &outcome.teardown;
-        if let Some(hazard) = teardown.hazards.first()
-            && !is_guess(hazard, outcome)
-        {
-            return Some(hazard.into());
-        }
-        if let Some(reason) = &teardown.inconclusive {
-            return Some(Self::plain(VerdictKind::Inconclusive, reason));
-        }
-        if let Some(failure) = &outcome.failure {
-            let kind = kind_of(failure.error);
-            // The harness may merely be the first to meet a fault in the case's own work.
-            let is_fault = failure.error.is_some() && failure.error == teardown.sticky;
-            let culprit = failure.culprit.filter(|it| !(it.by_harness && is_fault));
-            let finding = Self {
-                step: Some(failure.step),
-                error: failure.error,
-                damage: failure.damage,
-                suspects: failure.suspects.clone(),
-                ..Self::new(kind, failure.diagnostic.clone()).blaming(culprit)
-            };
-            return Some(match teardown.bytes_came_late {
-                true => finding.late(failure),
-                false => finding,
-            });
-        }
-        // Only a step that names the error excuses it: `error: any` is about that step's own call.
-        let is_named = |error| {
-            instance
-                .steps
-                .iter()
-                .any(|step| step.errors.contains(&error))
-        };
-        if let Some(failed) = &teardown.failed
-            && !teardown.sticky.is_some_and(is_named)
-        {
-            return Some(Self::from(&**failed).prefixed("in teardown"));
-        }
-        if let Some(error) = teardown.sticky
-            && !is_named(error)
-        {
-            let message =
-                format!("work that was still running after the last step failed with `{error}`");
-            return Some(Self {
-                error: Some(error),
-                ..Self::plain(VerdictKind::CudaError, message)
-            });
-        }
-        let (_, reason) = outcome.unmodelled.as_ref()?;
-        Some(Self::plain(VerdictKind::Unmodelled, reason))
-    }
-
-    /// Blames the wait for bytes that were right in the end. With no wait, the writer had to block.
-    fn late(mut self, failure: &Failure) -> Self {
-        if failure.damage != Some(Damage::Wrong) {
-            return self;
-        }
-        self.damage = Some(Damage::Late);
-        self.suspects.clear();
-        if let Some(wait) = failure.wait {
-            self.message += &format!(", since `{wait}` returned before they arrived");
-            self.function = Some(wait.name().into());
-        }
-        self.noted("the bytes were right once all work had finished")
-    }
-
     /// Whether the case itself went wrong, as opposed to its file, its process or its machine.
     pub fn is_failure(&self) -> bool {
         let is_misuse = self.kind == VerdictKind::Spec && self.step.is_some();
@@ -225,12 +136,12 @@ impl Finding {
     }
 }
 
-fn kind_of(error: Option<ErrorCode>) -> VerdictKind {
+pub(super) fn kind_of(error: Option<ErrorCode>) -> VerdictKind {
     error.map_or(VerdictKind::Mismatch, |_| VerdictKind::CudaError)
 }
 
-/// Such as `copy #2`, for the second `copy`. Unlike a line or an index, it stays the same when
-/// comments or other kinds of step are added.
+/// Names a step, such as `copy #2` for the second `copy`. Unlike a line or an index, the name stays
+/// the same when comments or other kinds of step are added.
 fn step_name(instance: &Instance, step: &Step) -> String {
     fn label<'a>(instance: &'a Instance, step: &'a Step) -> &'a str {
         let key = || instance.source.slice(step.origin.span);
@@ -243,14 +154,6 @@ fn step_name(instance: &Instance, step: &Step) -> String {
         .filter(|parts| label(instance, &parts[0]) == own)
         .count();
     format!("{own} #{number}")
-}
-
-/// Whether the hazard comes after a call that the model expects to fail. The model can only guess
-/// what happens from there on.
-pub(super) fn is_guess(hazard: &Hazard, outcome: &Outcome) -> bool {
-    outcome
-        .refused_step
-        .is_some_and(|refused| hazard.step > refused)
 }
 
 impl HazardKind {

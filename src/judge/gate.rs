@@ -5,15 +5,16 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::finding::{Finding, is_guess};
+use super::finding::Finding;
 use super::options::Judge;
+use super::outcome::is_guess;
 use super::timed::{self, RunWatcher};
 use crate::calls::{self, LoweredInstance};
 use crate::catalogue::Function;
 use crate::exec::{self, Device, Hazard, Outcome, Until};
 use crate::model::Model;
 use crate::plan::{Control, FailedQuery, Instance, Plan, Point, Variant, Xfail};
-use crate::spec::words::{Backend, VerdictKind};
+use crate::spec::words::Backend;
 
 /// An instance that the model followed to its end without finding a way to hang or to touch freed
 /// memory. It may still race. Hardware accepts nothing else.
@@ -54,8 +55,8 @@ pub(super) struct GatedCase {
 
 /// The steps of a case or of a control, and what the model made of them.
 pub struct Program {
-    variant: Variant,
-    instance: Instance,
+    pub(super) variant: Variant,
+    pub(super) instance: Instance,
     /// The model's outcome, or why it did not get to the end.
     forecast: Result<Outcome, Box<Finding>>,
     /// If a hazard is only a guess, the steps up to the call that the model expects to fail.
@@ -65,14 +66,6 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn variant(&self) -> Variant {
-        self.variant
-    }
-
-    pub(super) fn instance(&self) -> &Instance {
-        &self.instance
-    }
-
     /// The model's finding, or `None` if it predicts a pass.
     pub(super) fn prediction(&self) -> Option<Finding> {
         match &self.forecast {
@@ -96,7 +89,7 @@ impl Program {
         is_safe.then_some(SafeInstance(self))
     }
 
-    /// The steps that a GPU may run to see whether it ever gets as far as this hazard.
+    /// If the hazard is only a guess, the steps that a GPU may run to see whether it gets that far.
     pub(super) fn part_before(&self, hazard: &Hazard) -> Option<SafeInstance<'_>> {
         let outcome = self.forecast.as_ref().ok()?;
         let part = self.certain_part.as_deref()?;
@@ -104,14 +97,15 @@ impl Program {
     }
 
     fn new(variant: Variant, instance: Instance, outcome: Result<Outcome, Box<Finding>>) -> Self {
-        let forecast = outcome.and_then(|outcome| match &outcome.teardown.inconclusive {
-            None => Ok(outcome),
-            Some(reason) => {
-                let gave_up = || Finding::plain(VerdictKind::Inconclusive, reason);
-                let finding = Finding::of(&instance, &outcome).unwrap_or_else(gave_up);
+        let forecast = match outcome {
+            Ok(outcome)
+                if outcome.teardown.inconclusive.is_some()
+                    && let Some(finding) = Finding::of(&instance, &outcome) =>
+            {
                 Err(Box::new(finding))
             }
-        });
+            other => other,
+        };
         Self {
             variant,
             instance,
@@ -134,11 +128,7 @@ impl Program {
     fn with_certain_part(mut self, model: &mut dyn Device) -> Self {
         if let Ok(outcome) = &self.forecast
             && let Some(refused) = outcome.refused_step
-            && outcome
-                .teardown
-                .hazards
-                .iter()
-                .any(|h| is_guess(h, outcome))
+            && outcome.teardown.hazards.iter().any(|it| it.step > refused)
         {
             let mut part = self.instance.clone();
             part.truncate(refused + 1);
@@ -165,7 +155,7 @@ impl Gated {
         }
     }
 
-    /// Roughly how many steps it holds, as a measure of its memory.
+    /// Roughly how many steps the case and its controls have, as a measure of their memory.
     pub fn size(&self) -> usize {
         self.case.as_ref().map_or(1, |case| {
             case.whole.instance.steps.len().max(1) * (1 + case.controls.len())

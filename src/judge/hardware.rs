@@ -97,15 +97,8 @@ pub struct LocalDevice<'a> {
 impl LocalDevice<'_> {
     pub fn observe(&mut self, instance: SafeInstance, trial: &Trial) -> TrialResult {
         let run = |device: &mut dyn Device| {
-            let until = Until::FirstFailure;
-            timed::run(
-                device,
-                &instance,
-                trial.variant,
-                trial.timeout,
-                until,
-                self.watcher,
-            )
+            let (variant, timeout, until) = (trial.variant, trial.timeout, Until::FirstFailure);
+            timed::run(device, &instance, variant, timeout, until, self.watcher)
         };
         let is_shared = instance.topology.processes().len() > 1;
         let others = self.others.as_mut().filter(|_| is_shared);

@@ -1,20 +1,21 @@
 //! Gives an instance its verdict.
 //!
-//! `gate` plans the instance and checks it on the model. `rules` then decides what to run on the
-//! [`hardware::Hardware`], with the help of `repeats`, `controls` and `xfail`. Nothing here knows
-//! which process makes a run, or how a verdict is stored.
+//! `gate` plans the instance and checks it on the model. `decision` then chooses what to run on the
+//! [`hardware::Hardware`], with the help of `repeats`, `controls` and `xfail`. `outcome` turns each
+//! run into a `finding`. Nothing here knows which process makes a run, or how a verdict is stored.
 
 mod bisect;
 mod controls;
+mod decision;
 pub mod finding;
 mod gate;
 pub mod hardware;
 mod hash;
 mod mutate;
 mod options;
+mod outcome;
 mod page_sizes;
 mod repeats;
-mod rules;
 #[cfg(test)]
 pub mod tests;
 mod timed;

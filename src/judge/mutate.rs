@@ -18,7 +18,7 @@ const MOST_MUTANT_STEPS: usize = 500_000;
 
 /// What came of one case's mutants.
 pub struct Mutation {
-    /// The first of its instances.
+    /// The case's first instance.
     pub point: Point,
     pub noticed: usize,
     pub survivors: Vec<Span>,
@@ -41,21 +41,13 @@ enum MutantOutcome {
 /// `points` are in the order of [`Suite::select`], and so is the result. Once `stop` returns true,
 /// the work ends early and the result means nothing.
 pub fn mutate(suite: &Suite, facts: &Facts, points: &[Point], stop: fn() -> bool) -> Vec<Mutation> {
-    let cases: Vec<_> = points
-        .chunk_by(|one, other| (one.spec, one.case) == (other.spec, other.case))
-        .collect();
-    threads::map(&cases, |case| {
-        mutate_case(suite, facts, &mut Model::new(facts), case, stop)
-    })
+    let cases = points.chunk_by(|one, other| (one.spec, one.case) == (other.spec, other.case));
+    let cases = Vec::from_iter(cases);
+    threads::map(&cases, |case| mutate_case(suite, facts, case, stop))
 }
 
-fn mutate_case(
-    suite: &Suite,
-    facts: &Facts,
-    model: &mut Model,
-    points: &[Point],
-    stop: fn() -> bool,
-) -> Mutation {
+fn mutate_case(suite: &Suite, facts: &Facts, points: &[Point], stop: fn() -> bool) -> Mutation {
+    let model = &mut Model::new(facts);
     let mut outcomes = BTreeMap::new();
     let mut failing = 0;
     let mut mistakes = vec![];
@@ -115,8 +107,8 @@ fn mutate_case(
     }
 }
 
-/// Whether it reads a counter or the free memory. Either may depend on any sync, and only a GPU can
-/// tell on which.
+/// Whether the instance reads a counter or the free memory. Either may depend on any sync, and only
+/// a GPU can tell on which.
 fn watches_progress(instance: &Instance) -> bool {
     let reads_free_memory = |step: &Step| match &step.op {
         Op::Raw(call) => matches!(call.function.name(), "cuMemGetInfo" | "cudaMemGetInfo"),

@@ -1,12 +1,11 @@
 //! For `check`: judges a case that uses managed memory at every page size, though it has no such
 //! axis.
 
-use super::finding::Status;
 use super::gate::Gated;
 use super::hardware::Hardware;
 use super::options::{Judge, JudgeOptions};
 use super::timed::RunWatcher;
-use super::verdict::Verdict;
+use super::verdict::{Status, Verdict};
 use crate::model::Model;
 use crate::plan::{Instance, Suite};
 use crate::spec::matrix::PAGE_SIZES;
@@ -65,11 +64,8 @@ fn worst(verdicts: Vec<(u64, Verdict)>) -> Option<Verdict> {
         Status::Passed => 2,
         Status::Skipped => 3,
     };
-    let failing: Vec<_> = verdicts
-        .iter()
-        .filter(|(_, verdict)| Status::of(verdict.kind()).fails())
-        .map(|&(size, _)| format_size(size))
-        .collect();
+    let failing = verdicts.iter().filter(|(_, verdict)| rank(verdict) == 0);
+    let failing = Vec::from_iter(failing.map(|&(size, _)| format_size(size)));
     let time = verdicts.iter().map(|(_, verdict)| verdict.time).sum();
     let verdicts = verdicts.into_iter().map(|(_, verdict)| verdict);
     let mut worst = verdicts.min_by_key(rank)?;

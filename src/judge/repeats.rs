@@ -7,7 +7,7 @@ use super::trials::Trials;
 use super::verdict::Repeats;
 use crate::spec::words::VerdictKind;
 
-/// Repeats go round this many strengths of an aimed perturbation.
+/// Repeats cycle through this many strengths of an aimed perturbation.
 const STRENGTHS: u32 = 4;
 
 /// Returns what the runs come to together. Under `--repeat` it also counts them in `counted`.

@@ -15,13 +15,8 @@ pub(super) fn around(instance: &Instance, race: &Finding) -> Vec<TimelineStep> {
     let mut timeline = vec![];
     for step in instance.steps.iter().filter(is_near) {
         let racing = accesses.contains(&step.index);
-        let is_set_up = matches!(
-            step.op,
-            Op::Alloc { .. }
-                | Op::CreateStream { .. }
-                | Op::CreateEvent { .. }
-                | Op::CreateContext(_)
-        );
+        let is_set_up = matches!(step.op, Op::Alloc { .. } | Op::CreateContext(_))
+            || matches!(step.op, Op::CreateStream { .. } | Op::CreateEvent { .. });
         let nodes = racing_nodes(race).filter(|_| racing && race.earlier == race.step);
         if racing || !is_set_up {
             let (lane, racing) = (lane(instance, step), racing && nodes.is_none());

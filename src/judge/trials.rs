@@ -34,11 +34,11 @@ impl Trials<'_> {
         let judge = self.judge;
         let trial = Trial {
             point: self.point,
-            variant: program.variant(),
+            variant: program.variant,
             steps: steps.steps.len(),
             timeout: self.case.timeout,
             perturbation,
-            isolated: judge.isolates(self.case.whole.instance()) || judge.isolates(&steps),
+            isolated: judge.isolates(&self.case.whole.instance) || judge.isolates(&steps),
         };
         let result = self.hardware.run(steps, &trial)?;
         let kind = result.finding.as_ref().map(|finding| finding.kind);
@@ -48,8 +48,8 @@ impl Trials<'_> {
         Ok(result.finding)
     }
 
-    /// Aims at the program's hazard if it has one. Otherwise the result depends only on the seed,
-    /// the id and the round.
+    /// How to perturb a run: at the program's hazard if it has one, and otherwise at random, by
+    /// the seed, the id and the round alone.
     pub fn perturbation(&self, program: &Program, round: u32, strength: u32) -> Perturbation {
         // Two nodes of one graph have the same step, and delaying its launch would not part them.
         if let Some(hazard) = program.first_hazard()

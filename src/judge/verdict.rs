@@ -5,8 +5,29 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
-pub use super::finding::Status;
 use crate::spec::words::{VerdictKind, keywords};
+
+keywords! {
+    /// The JUnit element that a verdict becomes.
+    Status { Passed = "passed", Failure = "failure", Error = "error", Skipped = "skipped" }
+}
+
+impl Status {
+    pub fn of(verdict: VerdictKind) -> Self {
+        use VerdictKind::*;
+        match verdict {
+            Passed => Self::Passed,
+            Mismatch | CudaError | Race | Unguaranteed | Deadlock | Toothless | UnexpectedPass
+            | Flaky => Self::Failure,
+            Spec | Crash | Timeout | Interrupted => Self::Error,
+            Unsupported | Missing | Unmodelled | Inconclusive | Xfail => Self::Skipped,
+        }
+    }
+
+    pub fn fails(self) -> bool {
+        matches!(self, Self::Failure | Self::Error)
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Verdict {

@@ -43,12 +43,10 @@ pub(super) fn unexpected_pass(xfails: &[Xfail]) -> Option<Finding> {
 
 fn describes(xfail: &Xfail, instance: &Instance, finding: &Finding) -> bool {
     let is_same_error = |expected: ErrorCode| finding.error.is_some_and(|got| expected.covers(got));
+    let is_same_place = |id| is_at(id, instance, finding);
     xfail.verdict == finding.kind
         && xfail.error.is_none_or(is_same_error)
-        && xfail
-            .at
-            .as_deref()
-            .is_none_or(|id| is_at(id, instance, finding))
+        && xfail.at.as_deref().is_none_or(is_same_place)
 }
 
 /// Whether the step or the graph node that failed has this `id`.
