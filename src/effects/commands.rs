@@ -1,23 +1,12 @@
 //! The work that a function gives a stream, or that a graph node holds.
 
-use super::fields::{Members, number};
-use super::{
-    Allocator, BoxSide, ByteRange, Command, Fill, KernelLaunch, Known, Memcpy, Processor, Space,
-    Value,
-};
-use crate::catalogue::Constant;
+use super::copies::{copy, copy_batch, decompress, fabric_batch, memset, operand_copy};
+use super::fields::{Members, is, number};
+use super::{Allocator, ByteRange, Command, KernelLaunch, Known, Processor, Value};
 use crate::catalogue::names::*;
 use crate::spec::words::{PoolKind, WaitUntil};
 
-type Commands<V> = Known<Vec<Command<V>>, V>;
-
-pub fn is(number: u64, constant: Constant) -> bool {
-    number == constant.value() as u64
-}
-
-pub fn has(flags: u64, flag: Constant) -> bool {
-    flags & flag.value() as u64 != 0
-}
+pub type Commands<V> = Known<Vec<Command<V>>, V>;
 
 /// What a function queues, by its name less the API's prefix and `Async`. `None` if it is no such
 /// function.
@@ -31,13 +20,12 @@ pub fn queued<V: Value>(name: &str, call: &Members<V>) -> Known<Option<Vec<Comma
         _ if name.starts_with("Memset") => memset(name, call)?,
         "FabricCpyBatch" => return fabric_batch(call).map(Some),
         "MemBatchDecompress" => return decompress(call).map(Some),
-        "LaunchKernel" | "LaunchKernelEx" | "LaunchKernelExC" => kernel(call)?,
-        "LaunchCooperativeKernel" => kernel(call)?,
+        _ if name.starts_with("LaunchKernel") || name == "LaunchCooperativeKernel" => kernel(call)?,
         // Earlier calls have stored the arguments in the function.
         "Launch" | "LaunchGrid" => return Err(call.get("f")),
         "LaunchHostFunc" | "StreamAddCallback" => Command::HostFunction,
         "EventRecord" | "EventRecordWithFlags" | "StreamWaitEvent" => {
-            let external = has(call.number("flags|Flags")?, CU_EVENT_RECORD_EXTERNAL);
+            let external = call.has("flags|Flags", CU_EVENT_RECORD_EXTERNAL)?;
             event(name.contains("Wait"), call.get("hEvent|event"), external)
         }
         "MemPrefetch" => Command::Prefetch(call.bytes("devPtr", "count"), processor(call)?),
@@ -121,201 +109,6 @@ pub fn pool_kind<V: Value>(fields: &Members<V>) -> Known<PoolKind, V> {
     )
 }
 
-fn flat<V>(base: V) -> BoxSide<V> {
-    BoxSide {
-        base,
-        space: Space::Address,
-        origin: [0; 3],
-        pitch: 0,
-        rows: 0,
-    }
-}
-
-fn transfer<V>([from, to]: [BoxSide<V>; 2], extent: [u64; 3], dimensions: u8) -> Memcpy<V> {
-    Memcpy {
-        from,
-        to,
-        extent,
-        dimensions,
-        is_peer: false,
-        is_batched: false,
-        reads_at_once: false,
-    }
-}
-
-fn pitch<V: Value>(fields: &Members<V>, paths: &str, base: &V) -> Known<u64, V> {
-    fields
-        .find(paths)
-        .map_or(Ok(0), |pitch| pitch.pitch_of(base).ok_or(pitch))
-}
-
-/// Three numbers, each by its own paths. The three are separated by spaces.
-pub fn triple<V: Value>(fields: &Members<V>, paths: &str, absent: u64) -> Known<[u64; 3], V> {
-    let mut numbers = [absent; 3];
-    for (number, paths) in numbers.iter_mut().zip(paths.split(' ')) {
-        *number = fields.number_or(paths, absent)?;
-    }
-    Ok(numbers)
-}
-
-pub const EXTENT: &str = "ByteCount|count|size|N|WidthInBytes|Width|width|extent.width \
-    Height|height|extent.height Depth|extent.depth";
-
-/// Rescales what counts in elements, which are those of the copy's array if it has one.
-fn in_bytes<V: Value>(sides: &mut [BoxSide<V>; 2], extent: &mut [u64; 3]) -> Known<u64, V> {
-    let mut largest = 1;
-    for side in sides.iter_mut().filter(|side| side.space == Space::Array) {
-        let size = side.base.element_size().ok_or_else(|| side.base.clone())?;
-        side.origin[0] = side.origin[0].saturating_mul(size);
-        largest = largest.max(size);
-    }
-    extent[0] = extent[0].saturating_mul(largest);
-    Ok(largest)
-}
-
-/// One end of a single copy. `end` is `src` or `dst`, and stands for `*` in a path. `way` is how
-/// the function's name speaks of that end, as in `FromArray`.
-fn side<V: Value>(name: &str, fields: &Members<V>, end: &str, way: &str) -> Known<BoxSide<V>, V> {
-    let named = |paths: &str| paths.replace('*', end);
-    let is_named = |what| {
-        name.split_once(way)
-            .is_some_and(|(_, rest)| rest.starts_with(what))
-    };
-    // The runtime's description of a box has both an array and a pointer for each end.
-    let is_array = |array: V| fields.find("srcPos").is_none() || !array.is_null();
-    let kind = fields.find(&named("*MemoryType"));
-    let (space, base) = match kind.as_ref().map(number).transpose()? {
-        Some(kind) if is(kind, CU_MEMORYTYPE_HOST) => (Space::Address, "*Host"),
-        Some(kind) if is(kind, CU_MEMORYTYPE_ARRAY) => (Space::Array, "*Array"),
-        Some(_) => (Space::Address, "*Device"),
-        _ if fields.find(&named("*Array")).is_some_and(is_array) => (Space::Array, "*Array"),
-        _ if is_named("Array") || name.contains("ArrayToArray") => (Space::Array, "*"),
-        _ if is_named("Symbol") => (Space::Symbol, "symbol"),
-        _ => (Space::Address, "*|*Ptr.ptr|*Device|*Host"),
-    };
-    let base = fields.get(&named(base));
-    // An offset that names no end belongs to the array or the symbol.
-    let origin = match (space, end) {
-        (Space::Address, _) => "*XInBytes|*Pos.x *Y|*Pos.y *Z|*Pos.z",
-        (_, "src") if name.contains("ArrayToArray") => "wOffsetSrc hOffsetSrc",
-        _ if name.contains("ArrayToArray") => "wOffsetDst hOffsetDst",
-        _ => "*XInBytes|*Pos.x|*Offset|wOffset|offset *Y|*Pos.y|hOffset *Z|*Pos.z",
-    };
-    let pitches = format!("{end}Pitch|{end}Ptr.pitch|{}pitch", &end[..1]);
-    Ok(BoxSide {
-        origin: triple(fields, &named(origin), 0)?,
-        pitch: pitch(fields, &pitches, &base)?,
-        rows: fields.number(&named("*Height|*Ptr.ysize"))?,
-        base,
-        space,
-    })
-}
-
-/// A single copy, from a function's parameters or from either API's description of a box.
-fn copy<V: Value>(name: &str, fields: &Members<V>) -> Known<Command<V>, V> {
-    let from = side(name, fields, "src", "From")?;
-    let mut sides = [from, side(name, fields, "dst", "To")?];
-    let mut extent = triple(fields, EXTENT, 1)?;
-    if fields.find("srcPos").is_some() {
-        in_bytes(&mut sides, &mut extent)?;
-    }
-    let given = EXTENT.split(' ').filter_map(|paths| fields.find(paths));
-    Ok(Command::Copy(Memcpy {
-        is_peer: name.contains("Peer"),
-        is_batched: name.contains("WithAttributes"),
-        reads_at_once: reads_at_once(&fields.within("attr"))?,
-        ..transfer(sides, extent, given.count() as u8)
-    }))
-}
-
-fn reads_at_once<V: Value>(attributes: &Members<V>) -> Known<bool, V> {
-    attributes.is("srcAccessOrder", CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL)
-}
-
-fn copy_batch<V: Value>(call: &Members<V>) -> Commands<V> {
-    let [sources, targets, sizes] = ["srcs", "dsts", "sizes"].map(|list| call.list(list, "count"));
-    let (sizes, mut copies) = (sizes?, vec![]);
-    let runs = call.runs("attrs", "attrsIdxs", "numAttrs", sizes.len())?;
-    for (((from, to), size), run) in sources?.into_iter().zip(targets?).zip(sizes).zip(runs) {
-        copies.push(Command::Copy(Memcpy {
-            is_batched: true,
-            reads_at_once: run.as_ref().map_or(Ok(false), reads_at_once)?,
-            ..transfer([flat(from), flat(to)], [number(&size)?, 1, 1], 1)
-        }));
-    }
-    Ok(copies)
-}
-
-/// One copy of a 3D batch.
-fn operand_copy<V: Value>(copy: &Members<V>) -> Known<Command<V>, V> {
-    let side = |end| {
-        let operand = copy.within(end);
-        let mut side = flat(operand.get("op.ptr.ptr"));
-        if operand.is("type", CU_MEMCPY_OPERAND_TYPE_ARRAY)? {
-            (side.base, side.space) = (operand.get("op.array.array"), Space::Array);
-            side.origin = triple(&operand.within("op.array.offset"), "x y z", 0)?;
-        } else {
-            side.pitch = pitch(&operand, "op.ptr.rowLength", &side.base)?;
-            side.rows = operand.number("op.ptr.layerHeight")?;
-        }
-        Ok(side)
-    };
-    let (mut sides, mut extent) = ([side("src")?, side("dst")?], triple(copy, EXTENT, 0)?);
-    let element_size = in_bytes(&mut sides, &mut extent)?;
-    for side in &mut sides {
-        side.pitch = side.pitch.saturating_mul(element_size);
-    }
-    Ok(Command::Copy(Memcpy {
-        is_batched: true,
-        reads_at_once: reads_at_once(copy)?,
-        ..transfer(sides, extent, 3)
-    }))
-}
-
-fn fabric_batch<V: Value>(call: &Members<V>) -> Commands<V> {
-    let mut accesses = vec![];
-    for copy in call
-        .list("opList", "numOps")?
-        .into_iter()
-        .map(Members::Struct)
-    {
-        if copy.is("src.type", CU_FABRIC_COPY_OPERAND_TYPE_POINTER)? {
-            accesses.push(Command::Read(copy.bytes("src.op.ptr.ptr", "size")));
-        }
-        if copy.is("dst.type", CU_FABRIC_COPY_OPERAND_TYPE_POINTER)? {
-            accesses.push(Command::Write(copy.bytes("dst.op.ptr.ptr", "size")));
-        }
-    }
-    Ok(accesses)
-}
-
-fn decompress<V: Value>(call: &Members<V>) -> Commands<V> {
-    let jobs = call.each("paramsArray", "count", |job| {
-        Ok([
-            Command::Read(job.bytes("src", "srcNumBytes")),
-            Command::Write(job.bytes("dst", "dstNumBytes")),
-            Command::Write(ByteRange(job.get("dstActBytes"), Ok(4))),
-        ])
-    });
-    Ok(jobs?.concat())
-}
-
-fn memset<V: Value>(name: &str, fields: &Members<V>) -> Known<Command<V>, V> {
-    let by_name = 1 + u64::from(name.ends_with("16")) + 3 * u64::from(name.ends_with("32"));
-    let element_size = fields.number_or("elementSize", by_name)?;
-    let mut extent = triple(fields, EXTENT, 1)?;
-    extent[0] = extent[0].saturating_mul(element_size);
-    let mut to = flat(fields.get("dstDevice|devPtr|dst|pitchedDevPtr.ptr"));
-    to.pitch = pitch(fields, "dstPitch|pitch|pitchedDevPtr.pitch", &to.base)?;
-    to.rows = fields.number("pitchedDevPtr.ysize")?;
-    Ok(Command::Memset(Fill {
-        to,
-        extent,
-        element_size,
-        value: fields.get("uc|us|ui|value"),
-    }))
-}
-
 pub fn kernel<V: Value>(launch: &Members<V>) -> Known<Command<V>, V> {
     let mut packed = None;
     if let Some(extra) = launch.find("extra").filter(|extra| !extra.is_null()) {
@@ -335,7 +128,7 @@ pub fn kernel<V: Value>(launch: &Members<V>) -> Known<Command<V>, V> {
     }))
 }
 
-/// From a `CUmemLocation` or, in the older signatures, a device's ordinal.
+/// The processor that a call names, by a `CUmemLocation` or else by a device's ordinal.
 pub fn processor<V: Value>(call: &Members<V>) -> Known<Processor<V>, V> {
     let location = call.within("location");
     let is_cpu = |ordinal: u64| ordinal as i32 == CU_DEVICE_CPU.value() as i32;
@@ -348,11 +141,12 @@ pub fn processor<V: Value>(call: &Members<V>) -> Known<Processor<V>, V> {
     })
 }
 
+/// A batch of prefetches or of discards.
 fn migrations<V: Value>(discards: bool, call: &Members<V>) -> Commands<V> {
     let (addresses, sizes) = (call.list("dptrs", "count")?, call.list("sizes", "count")?);
     let (count, mut commands) = (sizes.len(), vec![]);
     let places = match call.find("prefetchLocs") {
-        Some(_) => call.runs("prefetchLocs", "prefetchLocIdxs", "numPrefetchLocs", count)?,
+        Some(_) => call.settings("prefetchLocs", "prefetchLocIdxs", "numPrefetchLocs", count)?,
         None => vec![None; count],
     };
     for ((address, size), place) in addresses.into_iter().zip(sizes).zip(places) {
@@ -366,9 +160,13 @@ fn migrations<V: Value>(discards: bool, call: &Members<V>) -> Commands<V> {
     Ok(commands)
 }
 
+fn word<V>(address: V, is_wide: bool) -> ByteRange<V> {
+    ByteRange(address, Ok(if is_wide { 8 } else { 4 }))
+}
+
 fn stream_value<V: Value>(waits: bool, is_wide: bool, fields: &Members<V>) -> Known<Command<V>, V> {
     use WaitUntil::{And, AtLeast, Equal, Nor};
-    let word = ByteRange(fields.get("addr|address"), Ok(if is_wide { 8 } else { 4 }));
+    let word = word(fields.get("addr|address"), is_wide);
     let value = fields.get(if is_wide { "value64|value" } else { "value" });
     let until = [AtLeast, Equal, And, Nor][fields.number("flags")? as usize % 4];
     Ok(match waits {
@@ -390,10 +188,7 @@ fn memory_operation<V: Value>(union: &Members<V>) -> Known<Command<V>, V> {
         (code, _) if is(code, CU_STREAM_MEM_OP_WRITE_VALUE_64) => stream_value(false, true, &write),
         (code, Some(address)) if is(code, CU_STREAM_MEM_OP_ATOMIC_REDUCTION) => {
             let is_wide = reduction.is("dataType", CU_STREAM_ATOMIC_REDUCTION_UNSIGNED_64)?;
-            Ok(Command::Write(ByteRange(
-                address,
-                Ok(if is_wide { 8 } else { 4 }),
-            )))
+            Ok(Command::Write(word(address, is_wide)))
         }
         _ => Ok(Command::Other),
     }

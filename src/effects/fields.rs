@@ -17,6 +17,10 @@ pub fn number<V: Value>(value: &V) -> Known<u64, V> {
     value.number().ok_or_else(|| value.clone())
 }
 
+pub fn is(number: u64, constant: Constant) -> bool {
+    number == constant.value() as u64
+}
+
 impl<V: Value> Members<'_, V> {
     pub fn find(&self, paths: &str) -> Option<V> {
         paths.split('|').find_map(|path| {
@@ -32,7 +36,7 @@ impl<V: Value> Members<'_, V> {
         })
     }
 
-    /// A test reads every function of the catalogue, so one of the paths exists.
+    /// As `find`, where one of the paths must exist. A test reads every function of the catalogue.
     pub fn get(&self, paths: &str) -> V {
         self.find(paths)
             .unwrap_or_else(|| unreachable!("no parameter or field is `{paths}`"))
@@ -54,7 +58,20 @@ impl<V: Value> Members<'_, V> {
 
     /// Whether the number at one of the paths is this constant's.
     pub fn is(&self, paths: &str, constant: Constant) -> Known<bool, V> {
-        Ok(self.number(paths)? == constant.value() as u64)
+        Ok(is(self.number(paths)?, constant))
+    }
+
+    pub fn has(&self, paths: &str, flag: Constant) -> Known<bool, V> {
+        Ok(self.number(paths)? & flag.value() as u64 != 0)
+    }
+
+    /// Three numbers. Spaces separate the paths of one from those of the next.
+    pub fn triple(&self, paths: &str, absent: u64) -> Known<[u64; 3], V> {
+        let mut numbers = [absent; 3];
+        for (number, paths) in numbers.iter_mut().zip(paths.split(' ')) {
+            *number = self.number_or(paths, absent)?;
+        }
+        Ok(numbers)
     }
 
     /// An address, with the size that stands beside it.
@@ -65,14 +82,11 @@ impl<V: Value> Members<'_, V> {
     /// The elements of a list that is as long as `count` says. A null one is empty.
     pub fn list(&self, paths: &str, count: &str) -> Known<Vec<V>, V> {
         let list = self.get(paths);
-        let count = if list.is_null() {
-            0
-        } else {
-            number(&self.get(count))?
-        };
-        (0..count)
-            .map(|index| list.element(index).ok_or_else(|| list.clone()))
-            .collect()
+        if list.is_null() {
+            return Ok(vec![]);
+        }
+        let element = |index| list.element(index).ok_or_else(|| list.clone());
+        (0..number(&self.get(count))?).map(element).collect()
     }
 
     /// Reads each struct of a list.
@@ -88,7 +102,7 @@ impl<V: Value> Members<'_, V> {
 
     /// The entry of a batch's list of settings that applies to each of its `count` operations.
     /// `starts` lists the first operation of each entry.
-    pub fn runs(
+    pub fn settings(
         &self,
         paths: &str,
         starts: &str,
@@ -96,10 +110,10 @@ impl<V: Value> Members<'_, V> {
         count: usize,
     ) -> Known<Vec<Option<Self>>, V> {
         let starts = self.list(starts, entries)?;
-        let mut runs = vec![None; count];
+        let mut settings = vec![None; count];
         for (entry, start) in self.list(paths, entries)?.into_iter().zip(&starts) {
-            runs[count.min(number(start)? as usize)..].fill(Some(Self::Struct(entry)));
+            settings[count.min(number(start)? as usize)..].fill(Some(Self::Struct(entry)));
         }
-        Ok(runs)
+        Ok(settings)
     }
 }

@@ -4,10 +4,11 @@
 //! [`Value`], so they may be a `call` step's names or a running program's words. Addresses and
 //! handles pass through it unread.
 //!
-//! `table` has a row for each function, `commands` reads the work that streams and graph nodes
-//! share, and `fields` finds a parameter or a field by any of the names that the two APIs give it.
+//! `table` has a row for each function. `commands` and `copies` read the work that streams and
+//! graph nodes share. `fields` finds a parameter or a field by any name that the two APIs give it.
 
 mod commands;
+mod copies;
 mod fields;
 mod table;
 #[cfg(test)]

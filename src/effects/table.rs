@@ -1,7 +1,8 @@
 //! The table of functions. A row names a function less its `cu` or `cuda`, so most serve both APIs.
 
-use super::commands::{self, EXTENT, has, is, pool_kind, processor, triple};
-use super::fields::{Members, number};
+use super::commands::{self, pool_kind, processor};
+use super::copies::EXTENT;
+use super::fields::{Members, is, number};
 use super::{
     AddedNode, Allocator, Awaited, ByteRange, Command, Effect, Known, NewMemory, Object, Setting,
     Value,
@@ -42,10 +43,9 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
     let stream = || call.find("hStream|stream|config.hStream|config.stream");
     if let Some(commands) = commands::queued(name.trim_end_matches("Async"), call)? {
         let mut effects = vec![Effect::Queue(stream(), commands)];
-        effects.extend(
-            name.contains("Semaphores")
-                .then_some(Effect::Change(Setting::Ordering)),
-        );
+        if name.contains("Semaphores") {
+            effects.push(Effect::Change(Setting::Ordering));
+        }
         return Ok(Some(effects));
     }
     let at = |index: usize| arguments[index].clone();
@@ -56,12 +56,7 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
     let alias = |into, of| Effect::Alias { into, of };
     let base = |into, of| Effect::Base { into, of };
     let change = Effect::Change;
-    let flag = |flag| {
-        Ok(has(
-            call.number("flags|Flags|instantiateParams.flags")?,
-            flag,
-        ))
-    };
+    let flag = |flag| call.has("flags|Flags|instantiateParams.flags", flag);
     let after = || call.list("dependencies|pDependencies", "numDependencies");
     let several = |effects| Ok(Some(effects));
 
@@ -108,12 +103,9 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
         }
         _ if has_any(name, FOREIGN) => allocate(NewMemory::Foreign),
         "MemAllocAsync" | "MallocAsync" | "MemAllocFromPoolAsync" | "MallocFromPoolAsync" => {
-            let pool = call.find("pool|memPool").map(Allocator::Pool);
-            queue(Command::Allocate(
-                at(0),
-                at(1),
-                pool.unwrap_or(Allocator::Current),
-            ))
+            let pool = call.find("pool|memPool");
+            let source = pool.map_or(Allocator::Current, Allocator::Pool);
+            queue(Command::Allocate(at(0), at(1), source))
         }
         "MemFreeAsync" | "FreeAsync" => queue(Command::Free(at(0))),
         "MemFree" | "MemFreeHost" | "MemAddressFree" | "IpcCloseMemHandle" => Effect::Free(at(0)),
@@ -209,8 +201,7 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
                 commands: commands::node(kind, form, call)?,
             })
         }
-        // These keep an address or an array, or ask about one, and leave its bytes alone.
-        _ if has_any(name, KEEPERS) => return several(vec![]),
+        _ if has_any(name, TOUCH_NOTHING) => return several(vec![]),
         _ if let Some((kind, form)) = around(name, "Graph", "NodeSet") => {
             let commands = commands::node(kind.trim_start_matches("Exec"), form, call)?;
             let exec = call.find("hGraphExec|graphExec");
@@ -226,14 +217,14 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
         "DeviceSetMemPool" => change(Setting::CurrentPool(at(1))),
         _ if name.ends_with("EnablePeerAccess") => change(Setting::PeerAccess(at(0), true)),
         _ if name.ends_with("DisablePeerAccess") => change(Setting::PeerAccess(at(0), false)),
-        _ if has_any(name, ORDERERS) => change(Setting::Ordering),
+        _ if has_any(name, ORDER_UNSEEN) => change(Setting::Ordering),
         _ if has_any(name, "StreamSetAttr|StreamCopyAttr|PoolSetAttr") => {
             change(Setting::Of(at(0)))
         }
         _ if has_any(name, "FuncSet|KernelSet|ParamSet") => {
             change(Setting::OfKernel(call.find("kernel").unwrap_or(at(0))))
         }
-        _ if has_any(name, SETTERS) => change(Setting::Process),
+        _ if has_any(name, SET_PROCESS) => change(Setting::Process),
         _ if has_any(name, "ReleaseUserObject|Endpoint") => return Ok(None),
         _ if has_any(name, "Destroy|Release|Unload|Detach") => Effect::Destroy(at(0)),
         _ => return Ok(None),
@@ -241,13 +232,17 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
     several(vec![effect])
 }
 
+/// Functions that give device memory whose size CUDA alone knows.
 const FOREIGN: &str = "GetGlobal|GetManaged|GetSymbolAddress|IpcOpenMem|ImportPointer|\
                        GetMappedBuffer|GetMappedPointer";
-const KEEPERS: &str = "TensorMap|RefSetA|ObjectCreate|CreateSurfaceObject|CreateTextureObject|\
+/// Functions that keep an address or an array, or ask about one, and leave its bytes alone.
+const TOUCH_NOTHING: &str = "TensorMap|RefSetA|ObjectCreate|CreateSurfaceObject|CreateTextureObject|\
                        RetainAllocationHandle|BindAddr|NodeSetAttribute";
-const ORDERERS: &str = "CtxRecordEvent|CtxWaitEvent|UpdateCaptureDependencies|CaptureToCig|\
+/// Functions that order work in a way that no effect states.
+const ORDER_UNSEEN: &str = "CtxRecordEvent|CtxWaitEvent|UpdateCaptureDependencies|CaptureToCig|\
                         IpcOpenEventHandle";
-const SETTERS: &str = "CtxSet|CtxAttach|PrimaryCtxRetain|DeviceSet|SetValidDevices|ThreadSet|\
+/// Functions that change a setting of a device, a context or a thread.
+const SET_PROCESS: &str = "CtxSet|CtxAttach|PrimaryCtxRetain|DeviceSet|SetValidDevices|ThreadSet|\
                        SetMemPool|ExchangeStreamCaptureMode|\
                        egisterAsync|egisterCallback";
 
@@ -258,7 +253,7 @@ fn around<'n>(name: &'n str, start: &str, middle: &str) -> Option<(&'n str, &'n 
 
 /// The shape of an allocation, in which 0 rows or slices mean one.
 fn extent<V: Value>(shape: &Members<V>) -> Known<[u64; 3], V> {
-    let [width, height, depth] = triple(shape, EXTENT, 0)?;
+    let [width, height, depth] = shape.triple(EXTENT, 0)?;
     Ok([width, height.max(1), depth.max(1)])
 }
 
