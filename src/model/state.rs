@@ -3,9 +3,18 @@
 use super::handles::{Captures, Claims, Events, Gone, Graphs, Threads};
 use super::memory::Memory;
 use super::schedule::Schedule;
-use super::step::{CurrentStep, Uncertainty, has_two_ways};
+use super::step::CurrentStep;
 use super::work::{Machine, WorkRunner};
-use crate::plan::Instance;
+use crate::plan::{Instance, Op, Step};
+use crate::spec::ErrorCode;
+
+/// Whether the step lets the run go on after either result, and the result can affect safety.
+pub fn may_go_either_way(step: &Step) -> bool {
+    // An allocation that may fail binds no name, so nothing can use it.
+    let is_inert = matches!(step.op, Op::Expect { .. } | Op::Alloc { .. })
+        || matches!(step.op, Op::Configure { .. } | Op::Trim { .. });
+    step.may_fail() && step.accepts(ErrorCode::NONE) && !is_inert
+}
 
 #[derive(Clone)]
 pub struct State {
@@ -18,8 +27,9 @@ pub struct State {
     pub threads: Threads,
     pub gone: Gone,
     pub claims: Claims,
-    pub uncertainty: Uncertainty,
-    /// How many steps may either succeed or fail.
+    /// Why part of the state is unknown, after a call whose result or effects the model cannot tell.
+    pub uncertainty: Option<String>,
+    /// How many steps [may go either way](may_go_either_way).
     pub two_way_steps: usize,
     /// This is a copy, on which a rehearsal plays.
     pub is_rehearsal: bool,
@@ -27,6 +37,7 @@ pub struct State {
 
 impl State {
     pub fn new(instance: &Instance) -> Self {
+        let steps = instance.steps.iter();
         Self {
             memory: Memory::new(instance),
             schedule: Schedule::default(),
@@ -37,8 +48,8 @@ impl State {
             threads: Threads::default(),
             gone: Gone::default(),
             claims: Claims::default(),
-            uncertainty: Uncertainty::default(),
-            two_way_steps: instance.steps.iter().filter(|it| has_two_ways(it)).count(),
+            uncertainty: None,
+            two_way_steps: steps.filter(|it| may_go_either_way(it)).count(),
             is_rehearsal: false,
         }
     }

@@ -44,8 +44,8 @@ pub struct Access<S> {
     pub end: Epoch,
     /// The parts of one copy are not ordered among themselves, unlike those of other work.
     pub is_copy: bool,
-    /// Tells users apart, where memory can be taken from some of them only.
-    pub party: u64,
+    /// Who makes the access, such as a context. Access may be revoked from some accessors only.
+    pub accessor: u64,
 }
 
 impl<S> Access<S> {
@@ -71,6 +71,7 @@ impl<'a, S> Starting<'a, S> {
         }
     }
 
+    /// Whether `earlier` happens before this access. The parts of one copy do not.
     pub fn follows(&self, earlier: Epoch) -> bool {
         let access = self.access;
         let is_same_copy = access.is_copy && earlier == access.end && !access.is_immediate();
@@ -150,11 +151,12 @@ impl Rows {
         self.width.saturating_mul(self.count())
     }
 
-    /// Whether there are several rows, which are each followed on their own.
+    /// Whether there are several rows, each of which is tracked on its own.
     pub fn is_strided(&self) -> bool {
         self.count() > 1 && !self.are_too_many()
     }
 
+    /// Whether the box counts as its hull, since following each row would cost too much.
     pub fn are_too_many(&self) -> bool {
         self.count() > MOST_ROWS
     }

@@ -10,11 +10,11 @@ use super::history::{Conflicts, Frontier, History};
 #[derive(Clone)]
 pub struct Allocation<S> {
     /// The last access that allocated or freed the memory.
-    pub life: Option<Arc<Access<S>>>,
+    pub alloc_or_free: Option<Arc<Access<S>>>,
     /// The accesses that must happen before the memory is taken away.
     pub users: Frontier<S>,
     reads_and_writes: History<S>,
-    /// Prefetches count as its reads, and discards as its writes.
+    /// A second history, in which a prefetch counts as a read and a discard as a write.
     migrations: History<S>,
     repeats: Option<RepeatedBox<S>>,
 }
@@ -27,14 +27,14 @@ struct RepeatedBox<S> {
     last: Epoch,
     /// A chain that began with a read has not been checked against earlier reads.
     began_with_write: bool,
-    /// What the history lacks: the last write and the last read since, each with its start.
+    /// The chain's last write and its last read since, with their starts. The history lacks them.
     unrecorded: Vec<(Arc<Access<S>>, Stamp)>,
 }
 
 impl<S> Default for Allocation<S> {
     fn default() -> Self {
         Self {
-            life: None,
+            alloc_or_free: None,
             users: Frontier::default(),
             reads_and_writes: History::default(),
             migrations: History::default(),
@@ -49,7 +49,7 @@ impl<S: Clone> Allocation<S> {
         if self.repeats.as_mut().is_some_and(|it| it.extend(rows, new)) {
             return 0;
         }
-        let visited = self.end_repeats(new.clocks);
+        let visited = self.flush_repeats(new.clocks);
         self.record(rows, new, conflicts);
         if !rows.is_strided() {
             return visited;
@@ -89,7 +89,7 @@ impl<S: Clone> Allocation<S> {
     }
 
     /// Puts the chain of repeats into the history. Returns how many rows that took.
-    fn end_repeats(&mut self, clocks: &Clocks) -> u64 {
+    fn flush_repeats(&mut self, clocks: &Clocks) -> u64 {
         let Some(chain) = self.repeats.take() else {
             return 0;
         };

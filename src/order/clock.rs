@@ -100,8 +100,8 @@ impl Epochs {
 }
 
 impl Stamp {
-    /// The floor. While threads share one clock this is the stamp of all that the host does itself:
-    /// after what it has waited for, and before all work that starts later.
+    /// The empty stamp, which stands for the floor. While threads share one clock, all that the host
+    /// does itself has it: that follows what the host has waited for, and precedes all later work.
     pub const HOST: Self = Self {
         epoch: Epoch { lane: 0, tick: 0 },
         long: Epochs::NONE,
@@ -135,7 +135,9 @@ impl Stamp {
 
 #[derive(Clone, Copy, Default)]
 struct Lane {
+    /// The tick of the lane's last work.
     latest: u32,
+    /// The tick up to which every host thread has waited.
     floor: u32,
 }
 
@@ -163,43 +165,46 @@ impl Clocks {
     }
 
     /// Stamps work that starts now: the join of `earlier`, with a new epoch.
+    ///
+    /// The join shares the lists of one predecessor, `base`, and adds what the others know besides.
     pub fn start<'a>(&mut self, earlier: impl Iterator<Item = &'a Stamp>) -> Stamp {
         let mut pending = earlier.filter(|stamp| !self.host_has_waited_for(stamp.epoch));
-        let Some(mut first) = pending.next() else {
+        let Some(mut base) = pending.next() else {
             return Stamp::HOST.moved_to(self.advance(None));
         };
         let host = Stamp::HOST;
         let mut epochs = vec![];
         let mut previous = &host;
         for mut stamp in pending {
-            if first.covers(stamp.epoch) {
+            if base.covers(stamp.epoch) {
                 continue;
             }
             // The longer list is the one to share.
-            if stamp.long.as_slice().len() > first.long.as_slice().len() {
-                std::mem::swap(&mut stamp, &mut first);
+            if stamp.long.as_slice().len() > base.long.as_slice().len() {
+                std::mem::swap(&mut stamp, &mut base);
             }
-            if !first.covers(stamp.epoch) {
-                epochs.extend(stamp.epochs_beyond(&[&first.long, &previous.long]));
+            if !base.covers(stamp.epoch) {
+                epochs.extend(stamp.epochs_beyond(&[&base.long, &previous.long]));
                 previous = stamp;
             }
         }
+        // Extending a predecessor's lane keeps the number of lanes down.
         let is_open = |epoch: &Epoch| self.can_extend(*epoch) && !self.host_has_waited_for(*epoch);
-        let open = first.epochs_beyond(&[&first.long]).find(is_open);
-        let open = open.or_else(|| first.long.find(is_open));
+        let open = base.epochs_beyond(&[&base.long]).find(is_open);
+        let open = open.or_else(|| base.long.find(is_open));
         let open = open.or_else(|| epochs.iter().copied().find(is_open));
         let lane = open.map(|epoch| epoch.lane);
-        if epochs.is_empty() && lane == Some(first.epoch.lane) {
-            return first.clone().moved_to(self.advance(lane));
+        if epochs.is_empty() && lane == Some(base.epoch.lane) {
+            return base.clone().moved_to(self.advance(lane));
         }
-        epochs.retain(|&epoch| !first.long.covers(epoch));
-        epochs.extend(first.short.as_slice().iter().chain([&first.epoch]));
+        epochs.retain(|&epoch| !base.long.covers(epoch));
+        epochs.extend(base.short.as_slice().iter().chain([&base.epoch]));
         let epoch = self.advance(lane);
         let list = |epochs| Epochs::new(self.latest_pending(epochs), epoch);
         let (long, short) = if epochs.len() <= SHORT {
-            (first.long.clone(), list(epochs))
+            (base.long.clone(), list(epochs))
         } else {
-            epochs.extend(first.long.as_slice());
+            epochs.extend(base.long.as_slice());
             (list(epochs), Epochs::NONE)
         };
         Stamp { epoch, long, short }
@@ -207,11 +212,11 @@ impl Clocks {
 
     /// Replaces many epochs that happen before `stamp` with a few that lie between them and it.
     pub fn summarise(&self, epochs: impl Iterator<Item = Epoch>, stamp: &Stamp) -> Vec<Epoch> {
-        let stand_in = |epoch| match &stamp.long.0 {
+        let representative = |epoch| match &stamp.long.0 {
             Some(list) if stamp.long.covers(epoch) => list.owner,
             _ => epoch,
         };
-        self.latest_pending(epochs.map(stand_in).collect())
+        self.latest_pending(epochs.map(representative).collect())
     }
 
     /// The latest epoch on each lane, where that is above the floor.

@@ -12,12 +12,12 @@ use super::access::{Access, AccessKind, Race, RaceKind, Reporting, Rows, Startin
 use super::allocation::Allocation;
 use super::clock::{Clocks, Epoch, Stamp};
 use super::history::Conflicts;
-use super::streams::{Context, NewWork, Queued, Stream, Streams, SyncScope};
+use super::streams::{Context, Queued, Slot, Stream, Streams, SyncScope};
 
 /// The fewest additions between two sweeps for what the host has waited for.
 const LEAST_SWEEP: u64 = 1 << 14;
 
-/// Something that holds one piece of work, for later work to follow.
+/// A named place that remembers one piece of work, for later work to follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
     /// An event's last record.
@@ -69,14 +69,14 @@ impl<S: Clone, W: Clone + PartialEq> Detector<S, W> {
         std::mem::take(&mut self.races)
     }
 
-    /// Finds the place of new work that also follows `waits_for`. [`Streams::append`] fills it.
+    /// Finds the slot of new work that also follows `waits_for`. [`Streams::append`] fills it.
     pub fn slot(
         &mut self,
         stream: Stream,
         queued: Queued,
         waits_for: &[W],
         end_of: impl Fn(&W) -> Option<Epoch>,
-    ) -> NewWork<W> {
+    ) -> Slot<W> {
         let is_done = is_done(&self.clocks, end_of);
         self.until_sweep = self.until_sweep.saturating_sub(1);
         // A sweep comes after as many additions as the last one left entries, so it costs a
@@ -155,36 +155,40 @@ impl<S: Clone, W: Clone + PartialEq> Detector<S, W> {
         users.push(access, |old| {
             let is_inside =
                 access.range.start <= old.range.start && old.range.end <= access.range.end;
-            let is_alike = is_inside && old.party == access.party;
+            let is_alike = is_inside && old.accessor == access.accessor;
             self.clocks.host_has_waited_for(old.end)
                 || (is_alike && self.clocks.happens_before(old.end, end))
         });
     }
 
     /// The last access that allocated or freed the memory. Memory with none counts as allocated.
-    pub fn life(&self, allocation: u64) -> Option<&Arc<Access<S>>> {
-        self.allocations.get(&allocation)?.life.as_ref()
+    pub fn last_alloc_or_free(&self, allocation: u64) -> Option<&Arc<Access<S>>> {
+        self.allocations.get(&allocation)?.alloc_or_free.as_ref()
     }
 
     /// Checks that an access follows the allocation, and that no free has come. Returns whether so.
     pub fn check_alive(&mut self, allocation: u64, access: &Arc<Access<S>>, start: &Stamp) -> bool {
-        let Some(life) = self.life(allocation) else {
+        let Some(last) = self.last_alloc_or_free(allocation) else {
             return true;
         };
-        let kind = match (life.kind, self.clocks.happens_before(life.end, start)) {
+        let kind = match (last.kind, self.clocks.happens_before(last.end, start)) {
             (_, false) => RaceKind::Lifetime,
             (AccessKind::Free, true) => RaceKind::UseAfterFree,
             (_, true) => return true,
         };
-        self.report(kind, vec![life.clone()], access);
+        self.report(kind, vec![last.clone()], access);
         false
     }
 
     /// Notes an allocation or a free. A graph's memory is allocated again at each launch, which
     /// must follow its last free.
-    pub fn set_life(&mut self, access: &Arc<Access<S>>, start: &Stamp) {
-        let life = &mut self.allocations.entry(access.allocation).or_default().life;
-        if let Some(old) = life.replace(access.clone())
+    pub fn note_alloc_or_free(&mut self, access: &Arc<Access<S>>, start: &Stamp) {
+        let last = &mut self
+            .allocations
+            .entry(access.allocation)
+            .or_default()
+            .alloc_or_free;
+        if let Some(old) = last.replace(access.clone())
             && (old.kind, access.kind) == (AccessKind::Free, AccessKind::Allocate)
             && !self.clocks.happens_before(old.end, start)
         {
@@ -192,9 +196,9 @@ impl<S: Clone, W: Clone + PartialEq> Detector<S, W> {
         }
     }
 
-    /// Checks that a free, or another access that takes memory away, follows all use of its range
-    /// by those who lose it.
-    pub fn withdraw(
+    /// Checks that a free, or another access that takes memory away, follows each earlier use of
+    /// its range for which `loses` holds.
+    pub fn revoke(
         &mut self,
         access: &Arc<Access<S>>,
         start: &Stamp,

@@ -31,7 +31,7 @@ impl<S> Conflicts<S> {
         Self { reporting, found }
     }
 
-    /// Takes as many as are to be reported. Returns whether it saw that there are none.
+    /// Adds as many of `racing` as are to be reported. Returns whether `racing` proved to be empty.
     pub fn add(&mut self, racing: impl Iterator<Item = Arc<Access<S>>>) -> bool {
         let before = self.found.len();
         let wanted = match self.reporting {
@@ -78,20 +78,20 @@ impl<S> Frontier<S> {
         self.accesses.push(access.clone());
     }
 
-    /// A lane is a chain, so its last access replaces its like. Without this, streams that read
-    /// one buffer in turn would fill the list until the host waits.
+    /// A lane is a chain, so its last access to a range replaces its earlier ones. Without this,
+    /// streams that read one buffer in turn would fill the list until the host waits.
     fn keep_latest_of_each_lane(&mut self) {
         if self.accesses.len() < LONG_FRONTIER {
             return;
         }
         let mut seen = HashSet::with_capacity(self.accesses.len());
         self.accesses.reverse();
-        self.forget(|old| !seen.insert((old.end.lane, old.range.clone(), old.party)));
+        self.forget(|old| !seen.insert((old.end.lane, old.range.clone(), old.accessor)));
         self.accesses.reverse();
     }
 
-    /// Returns how many accesses are left.
-    pub fn forget(&mut self, mut is_dropped: impl FnMut(&Access<S>) -> bool) -> usize {
+    /// Drops the accesses that pass the test. Returns how many are left.
+    fn forget(&mut self, mut is_dropped: impl FnMut(&Access<S>) -> bool) -> usize {
         self.accesses.retain(|access| !is_dropped(access));
         self.accesses.len()
     }
@@ -117,8 +117,7 @@ const LONG_FRONTIER: usize = 64;
 /// A read that has to look at this many writes leaves a summary of them.
 const WORTH_A_SUMMARY: usize = 8;
 
-/// The reads and writes of one allocation. Any two kinds of access that conflict as those do can
-/// take their place.
+/// The reads and writes of one allocation.
 #[derive(Clone)]
 pub struct History<S> {
     last_writes: RangeMap<Arc<Access<S>>>,
@@ -127,7 +126,7 @@ pub struct History<S> {
     /// What happens after all of these epochs happens after all `last_writes` of the range. So n
     /// large reads of n small writes are not quadratic.
     summaries: RangeMap<Arc<[Epoch]>>,
-    /// By the logarithm of their size, so that small reads never cut a large one into pieces.
+    /// The reads, by the logarithm of their size, so that small ones never split a large one.
     reads: Vec<(u32, RangeMap<Frontier<S>>)>,
 }
 
@@ -178,7 +177,7 @@ impl<S: Clone> History<S> {
             frontiers.for_each(|reads| reads.find_races(new, conflicts));
         }
         if conflicts.found.is_empty() || conflicts.reporting == Reporting::FirstRaces {
-            // Larger reads stay whole, which is only lazy dropping.
+            // Larger reads are kept rather than split. Keeping an access does no harm.
             for (class, reads) in &mut self.reads {
                 if *class <= size_class(&range) {
                     reads.remove(range.clone());
@@ -219,7 +218,7 @@ impl<S: Clone> History<S> {
         }
     }
 
-    /// Returns how many epochs it looked at.
+    /// Adds the writes that race with `new` to `conflicts`. Returns how many epochs it looked at.
     fn find_racing_writes(
         &mut self,
         range: &Range<u64>,

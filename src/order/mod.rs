@@ -50,4 +50,4 @@ pub use clock::{Clocks, Epoch, Stamp, Thread};
 pub use copies::{CallForm, CopyOrder, HostWait, Residence, SourceRead};
 pub use detector::{Detector, Mark};
 pub use ranges::RangeMap;
-pub use streams::{Context, NewWork, Queued, Stream, StreamName, Streams, SyncScope};
+pub use streams::{Context, Queued, Slot, Stream, StreamName, Streams, SyncScope};

@@ -110,15 +110,17 @@ pub enum SyncScope {
 }
 
 /// The place of new work at the end of a stream.
-pub struct NewWork<W> {
-    /// The work that it follows.
+pub struct Slot<W> {
+    /// The work that the new work follows.
     pub after: Vec<W>,
     stream: Stream,
+    /// The new work takes part in the legacy stream's barrier.
     meets_barrier: bool,
     /// What a sync will wait for, if not the new work.
     awaited: Option<Vec<W>>,
 }
 
+/// The end of one stream.
 #[derive(Clone)]
 struct Queue<W> {
     last: W,
@@ -135,7 +137,7 @@ struct Queues<W> {
     /// Blocking streams with work that the legacy stream does not follow yet.
     ahead_of_legacy: BTreeSet<StreamKind>,
     /// The legacy work that a sync of each stream may block on, without gaining order from it.
-    perhaps_awaited: BTreeMap<StreamKind, W>,
+    may_block_on: BTreeMap<StreamKind, W>,
     /// The last synchronous copy between this GPU and another, which all later work follows.
     peer_copy: Option<W>,
 }
@@ -167,17 +169,18 @@ impl<W: Clone> Queues<W> {
         awaited.unwrap_or_else(|| self.queued(kind))
     }
 
-    /// Returns how many streams are left.
+    /// Drops what every host thread has waited for. Returns how many entries are left.
     fn forget_finished(&mut self, is_done: &impl Fn(&W) -> bool) -> usize {
         self.queues.retain(|_, queue| !is_done(&queue.last));
         self.ahead_of_legacy
             .retain(|kind| self.queues.contains_key(kind));
-        self.perhaps_awaited.retain(|_, work| !is_done(work));
+        self.may_block_on.retain(|_, work| !is_done(work));
         self.peer_copy.take_if(|work| is_done(work));
-        self.queues.len() + self.perhaps_awaited.len() + self.peer_copy.iter().len()
+        self.queues.len() + self.may_block_on.len() + self.peer_copy.iter().len()
     }
 }
 
+/// The streams of every context.
 #[derive(Clone)]
 pub struct Streams<W>(BTreeMap<Context, Queues<W>>);
 
@@ -192,7 +195,7 @@ impl<W: Clone + PartialEq> Streams<W> {
         self.0.entry(context).or_insert_with(|| Queues {
             queues: HashMap::default(),
             ahead_of_legacy: BTreeSet::new(),
-            perhaps_awaited: BTreeMap::new(),
+            may_block_on: BTreeMap::new(),
             peer_copy: None,
         })
     }
@@ -203,9 +206,9 @@ impl<W: Clone + PartialEq> Streams<W> {
     }
 
     /// Legacy work that a sync of the stream may block on as well, which orders nothing.
-    pub fn perhaps_awaited(&self, stream: Stream) -> Option<W> {
+    pub fn may_block_on(&self, stream: Stream) -> Option<W> {
         let all = self.0.get(&stream.context)?;
-        all.perhaps_awaited.get(&stream.kind).cloned()
+        all.may_block_on.get(&stream.kind).cloned()
     }
 
     pub(super) fn slot(
@@ -214,19 +217,19 @@ impl<W: Clone + PartialEq> Streams<W> {
         queued: Queued,
         waits_for: &[W],
         is_done: impl Fn(&W) -> bool,
-    ) -> NewWork<W> {
+    ) -> Slot<W> {
         let (all, kind) = (self.of(stream.context), stream.kind);
         let legacy = all.legacy_for(stream);
         if let Some(legacy) = &legacy
             && !matches!(queued, Queued::DeviceWork | Queued::Marker)
         {
-            all.perhaps_awaited.insert(kind, legacy.clone());
+            all.may_block_on.insert(kind, legacy.clone());
         }
         let own = || all.queues.get(&kind);
         let meets_barrier = match queued {
             Queued::DeviceWork | Queued::Marker | Queued::IdleGraph => true,
             Queued::Attachment if stream.is_legacy() => true,
-            // Behind a marker it follows what the marker does, and so is one too.
+            // Behind a marker, these follow all that the marker follows, and so are markers too.
             Queued::Allocation | Queued::Attachment => {
                 own().is_some_and(|own| own.awaited.is_some())
             }
@@ -247,7 +250,7 @@ impl<W: Clone + PartialEq> Streams<W> {
         };
         let barriers = legacy.iter().chain(&all.peer_copy);
         after.extend(barriers.filter(|_| meets_barrier).chain(waits_for).cloned());
-        NewWork {
+        Slot {
             after,
             stream,
             meets_barrier,
@@ -255,7 +258,7 @@ impl<W: Clone + PartialEq> Streams<W> {
         }
     }
 
-    pub fn append(&mut self, slot: NewWork<W>, last: W) {
+    pub fn append(&mut self, slot: Slot<W>, last: W) {
         let (stream, meets_barrier, awaited) = (slot.stream, slot.meets_barrier, slot.awaited);
         let all = self.of(stream.context);
         let met_legacy = match meets_barrier && awaited.is_none() {
@@ -335,9 +338,9 @@ impl<W: Clone + PartialEq> Streams<W> {
                 all.queues.insert(kind, merged);
             }
             all.ahead_of_legacy.extend(theirs.ahead_of_legacy);
-            for (kind, work) in theirs.perhaps_awaited {
-                let work = join(all.perhaps_awaited.remove(&kind), work);
-                all.perhaps_awaited.insert(kind, work);
+            for (kind, work) in theirs.may_block_on {
+                let work = join(all.may_block_on.remove(&kind), work);
+                all.may_block_on.insert(kind, work);
             }
             if let Some(copy) = theirs.peer_copy {
                 all.peer_copy = Some(join(all.peer_copy.take(), copy));

@@ -128,18 +128,18 @@ impl<S: Clone> Detector<S> {
             range: rows.hull(),
             end: end.epoch,
             is_copy,
-            party: 0,
+            accessor: 0,
         });
         if kind != AccessKind::Allocate {
             self.check_alive(allocation, &access, start);
         }
         match kind {
-            AccessKind::Allocate => self.set_life(&access, start),
+            AccessKind::Allocate => self.note_alloc_or_free(&access, start),
             AccessKind::Free => {
-                self.withdraw(&access, start, |_| true);
-                self.set_life(&access, start);
+                self.revoke(&access, start, |_| true);
+                self.note_alloc_or_free(&access, start);
             }
-            AccessKind::Unregister | AccessKind::Unmap => self.withdraw(&access, start, |_| true),
+            AccessKind::Unregister | AccessKind::Unmap => self.revoke(&access, start, |_| true),
             _ => {
                 self.touch(allocation, rows, &access, start);
                 self.note_use(&access, end);

@@ -3,6 +3,7 @@
 use super::progress;
 use crate::exec::{HazardKind, Reply};
 use crate::model::bytes::{Bytes, Unknown, compare, region_of};
+use crate::model::graph::{BuiltGraph, NodeType};
 use crate::model::memory::PoolKey;
 use crate::model::state::State;
 use crate::model::step::{CurrentStep, answer_between};
@@ -28,10 +29,10 @@ pub fn answer(at: CurrentStep, state: &mut State, query: &Query) -> Reply {
             element,
             tolerance,
         } => {
-            let actual = look_at(at, state, region);
+            let actual = read_defined(at, state, region);
             let expected = match equals {
                 Expected::Data(data) => Some(Bytes::of(data, region.size)),
-                Expected::Buffer(other) => look_at(at, state, *other),
+                Expected::Buffer(other) => read_defined(at, state, *other),
             };
             let Some((actual, expected)) = actual.zip(expected) else {
                 return Reply::Undefined;
@@ -49,7 +50,7 @@ pub fn answer(at: CurrentStep, state: &mut State, query: &Query) -> Reply {
         Query::StreamIdle(stream) => return progress::is_stream_idle(at, state, stream),
         Query::EventDone(event) => return progress::is_event_done(at, state, event, at.want()),
         Query::Elapsed { start, end } => return progress::elapsed(at, state, [start, end]),
-        Query::GraphDot(graph) => return graphs.get(graph).debug_print(at.want()),
+        Query::GraphDot(graph) => return debug_print(at, graphs.get(graph)),
         Query::StreamPriority(stream) => Answer::Number(at.streams[stream.0].priority.into()),
         Query::StreamBlocking(stream) => Answer::Flag(at.streams[stream.0].is_blocking),
         Query::PointerKind(region) => Answer::PointerKind(memory.pointer_kind(at, region)),
@@ -59,7 +60,7 @@ pub fn answer(at: CurrentStep, state: &mut State, query: &Query) -> Reply {
             Answer::Protection(protection.unwrap_or(Protection::None))
         }
         Query::Pitch(region) => Answer::Number(at.buffer(region.buffer).pitch().into()),
-        Query::Addresses(ref all) if all.iter().all(|&region| decides(at, region)) => {
+        Query::Addresses(ref all) if all.iter().all(|&region| address_decides(at, region)) => {
             Answer::Addresses(all.iter().map(|&it| memory.buffers.address(it)).collect())
         }
         Query::Addresses(_) => {
@@ -87,14 +88,12 @@ pub fn answer(at: CurrentStep, state: &mut State, query: &Query) -> Reply {
             Answer::Flag(node.is_some_and(|node| node.enabled))
         }
         Query::Saved { .. } => return unmodelled("the model does not know what a `call` saves"),
-        Query::UpdateResult(exec) => match graphs.exec(exec).last_update {
-            Some(result) => Answer::UpdateResult(result),
-            None => {
-                return unmodelled(
-                    "the model does not know which reason CUDA gives for this refusal",
-                );
-            }
-        },
+        Query::UpdateResult(exec) if let Some(result) = graphs.exec(exec).last_update => {
+            Answer::UpdateResult(result)
+        }
+        Query::UpdateResult(_) => {
+            return unmodelled("the model does not know which reason CUDA gives for this refusal");
+        }
         Query::PoolAccess(pool) => {
             let access = memory.pools.access(PoolKey::of(at, pool));
             Answer::Protection(access.of(at.gpu_of(at.step.context)))
@@ -106,16 +105,34 @@ pub fn answer(at: CurrentStep, state: &mut State, query: &Query) -> Reply {
     })
 }
 
-/// The bytes, unless looking at them is a hazard.
-fn look_at(at: CurrentStep, state: &mut State, region: Region) -> Option<Bytes> {
+/// Predicts a match only for a pattern that is a plain word which the print must have.
+fn debug_print(at: CurrentStep, graph: &BuiltGraph) -> Reply {
+    let words = graph.nodes.iter().map(|node| match node.node_type() {
+        NodeType::Copy => "MEMCPY",
+        NodeType::Memset => "MEMSET",
+        NodeType::Record => "EVENT_RECORD",
+        NodeType::Wait => "EVENT_WAIT",
+        NodeType::Alloc => "MEM_ALLOC",
+        NodeType::Free => "MEM_FREE",
+        NodeType::Kernel => "KERNEL",
+        _ => "",
+    });
+    let words = Vec::from_iter(["digraph"].into_iter().chain(words));
+    match at.want() {
+        Some(Want::Matches(pattern)) if !words.iter().any(|it| it.contains(pattern.as_str())) => {
+            unmodelled("the model cannot know a graph's debug print")
+        }
+        _ => Reply::Answer(Answer::Text(words.join(" "))),
+    }
+}
+
+/// The bytes, unless reading them is a hazard.
+fn read_defined(at: CurrentStep, state: &mut State, region: Region) -> Option<Bytes> {
     let bytes = state.runner(at).read(region)?;
     let Some((run, why)) = bytes.first_undefined() else {
         return Some(bytes);
     };
-    let part = region_of(
-        region.buffer,
-        region.offset + run.start..region.offset + run.end,
-    );
+    let range = region.offset + run.start..region.offset + run.end;
     let (label, help) = match why {
         Unknown::Discarded => ("these bytes were discarded", "write them again first"),
         _ => (
@@ -123,7 +140,7 @@ fn look_at(at: CurrentStep, state: &mut State, region: Region) -> Option<Bytes> 
             "write them first, or use `fill`",
         ),
     };
-    let part = at.instance.describe(part);
+    let part = at.instance.describe(region_of(region.buffer, range));
     let message = format!("CUDA promises nothing about the contents of {part}");
     let diagnostic = Diagnostic::new(at.span(), message)
         .label(label)
@@ -133,7 +150,7 @@ fn look_at(at: CurrentStep, state: &mut State, region: Region) -> Option<Bytes> 
 }
 
 /// Whether what is certain of the region's address decides the step's expectation.
-fn decides(at: CurrentStep, region: Region) -> bool {
+fn address_decides(at: CurrentStep, region: Region) -> bool {
     let buffer = at.buffer(region.buffer);
     let alignment = buffer.align.unwrap_or(1).max(match buffer.kind {
         MemoryKind::Pageable => at.facts.page_size,

@@ -5,16 +5,22 @@
 
 use std::sync::Arc;
 
+use crate::exec::Reply;
 use crate::model::bytes::footprint;
-use crate::model::graph::{BuiltGraph, BuiltNode, NodeOperation, Resource, change_node, replacing};
+use crate::model::graph::{
+    BuiltGraph, BuiltNode, NodeOperation, Resource, change_node, updated_operation,
+};
 use crate::model::handles::BodyPlace;
 use crate::model::memory::Permissions;
+use crate::model::rules::graph::predict_refused;
+use crate::model::rules::work::is_unified_copy;
 use crate::model::state::State;
 use crate::model::step::CurrentStep;
 use crate::plan::{
     ConditionId, Conditional, GraphEdit, GraphId, Location, Node, NodeId, Op, StreamId, Update,
     Work, WorkKind,
 };
+use crate::spec::ErrorCode;
 use crate::spec::words::Protection;
 
 pub fn build(
@@ -29,6 +35,28 @@ pub fn build(
         graph.push(build_node(at, state, node, after));
     }
     Arc::new(graph)
+}
+
+/// Notes the errors of the step's nodes that must be refused. Returns the step's reply, if one of
+/// them may not be refused in that way.
+pub fn add_refused_nodes(at: CurrentStep, state: &mut State) -> Option<Reply> {
+    let mut wrong = None;
+    for (node, prediction) in predict_refused(at, state) {
+        let accepts = |code| node.errors.iter().any(|error| error.covers(code));
+        let Err(fault) = prediction else {
+            wrong.get_or_insert(Reply::WrongNodeResult(node.id, ErrorCode::NONE));
+            continue;
+        };
+        match fault.reply(accepts) {
+            Reply::Error(code) if accepts(code) => state.threads.note_error(at, fault.exact_code()),
+            Reply::Error(code) => _ = wrong.get_or_insert(Reply::WrongNodeResult(node.id, code)),
+            other => {
+                state.threads.note_error(at, None);
+                wrong.get_or_insert(other);
+            }
+        }
+    }
+    wrong
 }
 
 fn build_node(
@@ -47,7 +75,7 @@ fn build_node(
     })
 }
 
-/// Makes a node's operation.
+/// Makes a node's operation, and notes any memory that it allocates or frees.
 fn operation(at: CurrentStep, state: &mut State, work: &Work) -> NodeOperation {
     let (memory, home) = (&mut state.memory, state.captures.graph_being_built(at));
     let child = |graph: &Arc<BuiltGraph>| match at.budget.may_be_a_child(graph) {
@@ -81,7 +109,7 @@ fn operation(at: CurrentStep, state: &mut State, work: &Work) -> NodeOperation {
         needs: needs_of(state, work),
         contexts: [at.target_context(); 2],
         is_indirect_copy: state.memory.is_indirect_copy(at, work),
-        is_unified_copy: at.is_unified_copy(work),
+        is_unified_copy: is_unified_copy(at, work),
         is_moved_to_pageable: false,
     }
 }
@@ -135,7 +163,8 @@ pub fn update(at: CurrentStep, state: &mut State, update: &Update) {
         }
         Update::ExecNode { exec, node, ref to } => {
             let new = operation(at, state, to);
-            let put = |node: &mut BuiltNode| node.operation = replacing(&node.operation, &new);
+            let put =
+                |node: &mut BuiltNode| node.operation = updated_operation(&node.operation, &new);
             change_node(state.graphs.exec_mut(exec), node, &put);
         }
         Update::Enable {
@@ -234,7 +263,7 @@ fn note_definition_changed(at: CurrentStep, state: &mut State, mut graph: GraphI
         let Some(holder) = place.holder else {
             break;
         };
-        visited += state.graphs.get(holder).size();
+        visited += state.graphs.get(holder).size;
         change_node(state.graphs.get_mut(holder), place.node, &put);
         graph = holder;
     }

@@ -3,9 +3,10 @@
 use super::launch::{launch, upload};
 use crate::model::bytes::{Area, transfers};
 use crate::model::memory::Memory;
+use crate::model::rules::work::is_peer;
 use crate::model::schedule::{Site, TaskId};
 use crate::model::state::State;
-use crate::model::step::{CurrentStep, is_peer};
+use crate::model::step::CurrentStep;
 use crate::order::{CallForm, Context, CopyOrder, HostWait, Queued, SourceRead, SyncScope};
 use crate::plan::{Op, Presence, Region, StreamId, Work};
 
@@ -41,13 +42,13 @@ pub fn enqueue(at: CurrentStep, state: &mut State, work: &Work, stream: StreamId
     note_issued(at, state, work, task);
 }
 
-/// What issuing work changes at once, in a stream or in a launch.
+/// Makes the changes that come with the call, and do not wait for the work to run.
 pub fn note_issued(at: CurrentStep, state: &mut State, work: &Work, task: TaskId) {
     let (memory, schedule) = (&mut state.memory, &mut state.schedule);
     match *work {
-        Work::Alloc(buffer) => memory.take(at, schedule, buffer, task),
+        Work::Alloc(buffer) => memory.note_pool_alloc(at, schedule, buffer, task),
         Work::Free(Region { buffer, .. }) => {
-            memory.give_back(at, schedule, buffer, Some(task));
+            memory.note_free(at, schedule, buffer, Some(task));
             state.gone.add_freed(at, &memory.buffers, buffer);
         }
         _ => state.events.note_issued(schedule, work, task),
@@ -86,14 +87,10 @@ fn transfer(at: CurrentStep, state: &mut State, mut site: Site, form: CallForm, 
     let peers = peer_contexts(at, work);
     let earlier = state.schedule.before_peer_copy(&peers);
     at.spend(earlier.len() as u64, "peer copies beside many streams");
-    let task = state
-        .runner(at)
-        .append(site, Queued::DeviceWork, &earlier, work);
-    state
-        .schedule
-        .detector
-        .streams
-        .after_peer_copy(&peers, &task);
+    let mut runner = state.runner(at);
+    let task = runner.append(site, Queued::DeviceWork, &earlier, work);
+    let streams = &mut state.schedule.detector.streams;
+    streams.after_peer_copy(&peers, &task);
     let prefers_host = |area: Area| state.memory.prefers_host(at, area.hull());
     let is_asynchronous = matches!(form, CallForm::Asynchronous | CallForm::Batch);
     let mut ends = transfers(work).flat_map(|(from, to)| [from, to]);

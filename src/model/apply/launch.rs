@@ -15,16 +15,17 @@ pub fn upload(at: CurrentStep, state: &mut State, site: Site, id: ExecId) {
     let marks = [Mark::Launch(id.0 as u64), Mark::Upload(id.0 as u64)];
     let earlier = marks.map(|mark| state.schedule.detector.marked(mark));
     let earlier = Vec::from_iter(earlier.into_iter().flatten());
-    let task = state
-        .runner(at)
-        .append_empty(&site, Queued::DeviceWork, &earlier);
+    let mut runner = state.runner(at);
+    let task = runner.append_empty(&site, Queued::DeviceWork, &earlier);
     state.schedule.detector.set_mark(marks[1], Some(task));
     let (memory, allocations) = (&mut state.memory, state.graphs.exec(id).graph.allocations());
     at.spend(allocations.len() as u64, "uses of large graphs");
     for &buffer in allocations {
-        let pool = memory.pools.get_mut(memory.buffers.pool_of(at, buffer));
-        pool.books
-            .reserve_for_graph(Some(at.buffer(buffer).size), task);
+        let usage = &mut memory
+            .pools
+            .get_mut(memory.buffers.pool_of(at, buffer))
+            .usage;
+        usage.reserve_for_graph(Some(at.buffer(buffer).size), task);
     }
 }
 
@@ -32,7 +33,7 @@ pub fn launch(at: CurrentStep, state: &mut State, site: Site, id: ExecId) {
     let exec = state.graphs.exec(id).clone();
     let graph = &exec.graph;
     let queued = match graph.has_device_work() {
-        _ if !at.may_run_nodes(graph.size()) => return,
+        _ if !at.may_run_nodes(graph.size) => return,
         true => Queued::DeviceWork,
         false => Queued::IdleGraph,
     };
@@ -41,7 +42,7 @@ pub fn launch(at: CurrentStep, state: &mut State, site: Site, id: ExecId) {
     let mark = Mark::Launch(id.0 as u64);
     let earlier = Vec::from_iter(state.schedule.detector.marked(mark));
     let mut start = state.runner(at).append_empty(&site, queued, &earlier);
-    let is_freed_first = |&&id: &&_| exec.auto_free && state.memory.buffers.get(id).is_outstanding;
+    let is_freed_first = |&&id: &&_| exec.auto_free && state.memory.buffers.get(id).is_allocated;
     let freed = graph.allocations().iter().filter(is_freed_first);
     let mut preamble = Vec::from_iter(freed.map(|&buffer| Work::Free(at.instance.whole(buffer))));
     for &(condition, value) in &graph.conditions {
@@ -63,12 +64,8 @@ pub fn launch(at: CurrentStep, state: &mut State, site: Site, id: ExecId) {
         let mut pools = BTreeSet::from_iter(graph.allocations().iter().map(pool_of));
         pools.insert(PoolKey::new(at, PoolRef::GraphMemory, exec.context));
         for key in pools {
-            state
-                .memory
-                .pools
-                .get_mut(key)
-                .books
-                .reserve_for_graph(None, end);
+            let usage = &mut state.memory.pools.get_mut(key).usage;
+            usage.reserve_for_graph(None, end);
         }
     }
 }

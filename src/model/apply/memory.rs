@@ -32,15 +32,15 @@ fn open(at: CurrentStep, state: &mut State, id: BufferId, address: Option<u64>) 
     let (buffers, placement) = (&mut state.memory.buffers, &mut state.memory.placement);
     let place = || placement.place(at.buffer(id), at.instance.page_size);
     buffers.set_address(id, address.unwrap_or_else(place));
-    buffers.set_outstanding(id, true);
+    buffers.set_allocated(id, true);
     state.runner(at).as_host(|it, host| it.allocate(host, id));
 }
 
 pub fn free(at: CurrentStep, state: &mut State, id: BufferId) {
     let (buffer, memory) = (at.buffer(id), &mut state.memory);
-    let is_the_hosts =
+    let is_plain_host =
         buffer.kind == MemoryKind::Pageable && memory.registrations.of(id).is_empty();
-    if memory.give_back(at, &state.schedule, id, None) && buffer.pool.is_none() && !is_the_hosts {
+    if memory.note_free(at, &state.schedule, id, None) && buffer.pool.is_none() && !is_plain_host {
         state.runner(at).may_wait_for_device();
     }
     state.runner(at).as_host(|it, host| it.free(host, id));
@@ -51,17 +51,17 @@ pub fn free(at: CurrentStep, state: &mut State, id: BufferId) {
 pub fn unregister(at: CurrentStep, state: &mut State, buffer: BufferId, offset: u64) {
     if let Some((range, made)) = state.memory.registrations.of(buffer).get(offset) {
         let (region, step) = (region_of(buffer, range), made.step);
-        withdraw(at, state, region, Unregister);
+        revoke(at, state, region, Unregister);
         state.memory.registrations.remove(region);
         state.gone.add(at, Resource::Registration(buffer, step));
     }
 }
 
 /// The host takes memory from the device, by a call that may block.
-fn withdraw(at: CurrentStep, state: &mut State, region: Region, kind: AccessKind) {
+fn revoke(at: CurrentStep, state: &mut State, region: Region, kind: AccessKind) {
     let mut runner = state.runner(at);
     runner.may_wait_for_device();
-    runner.as_host(|it, host| it.withdraw(host, region, kind, |_| true));
+    runner.as_host(|it, host| it.revoke(host, region, kind, |_| true));
 }
 
 fn mappings(state: &State, region: Region) -> Vec<(Region, Mapping)> {
@@ -73,14 +73,14 @@ pub fn set_access(at: CurrentStep, state: &mut State, region: Region, (of, prote
     state.runner(at).may_wait_for_device();
     for (part, mut mapping) in mappings(state, region) {
         if mapping.access.set(of, protection) {
-            withdraw(at, state, part, Unmap);
+            revoke(at, state, part, Unmap);
         }
         state.memory.mappings.set(part, Some(mapping));
     }
 }
 
 pub fn unmap(at: CurrentStep, state: &mut State, region: Region) {
-    withdraw(at, state, region, Unmap);
+    revoke(at, state, region, Unmap);
     for (_, Mapping { physical, step, .. }) in mappings(state, region) {
         let memory = &mut state.memory;
         memory.mappings.release(&mut memory.placement, physical);
@@ -98,7 +98,7 @@ pub fn set_pool_access(at: CurrentStep, state: &mut State, pool: PoolId, (of, pr
         for (id, buffer) in all_buffers(at, "changes of access to pools") {
             let key_of = |pool| PoolKey::new(at, PoolRef::Pool(pool), buffer.context);
             if buffer.pool.map(key_of) == Some(key) {
-                withdraw(at, state, at.instance.whole(id), Unmap);
+                revoke(at, state, at.instance.whole(id), Unmap);
             }
         }
     }
@@ -115,7 +115,7 @@ pub fn set_peer_access(at: CurrentStep, state: &mut State, to: ContextId, enable
             let is_the_owners = buffer.context == owner && buffer.ends_with_its_context();
             if is_the_owners && !buffer.kind.is_host_visible() {
                 let (mut runner, whole) = (state.runner(at), at.instance.whole(id));
-                runner.as_host(|it, host| it.withdraw(host, whole, Unmap, loses));
+                runner.as_host(|it, host| it.revoke(host, whole, Unmap, loses));
             }
         }
     }
@@ -130,7 +130,7 @@ pub fn end_context(at: CurrentStep, state: &mut State, context: ContextId) {
         let registrations = state.memory.registrations.of(id).within(0..buffer.size);
         let own = registrations.filter(|(_, made)| made.context == context);
         let starts: Vec<u64> = own.map(|(range, _)| range.start).collect();
-        let is_live = state.memory.buffers.get(id).is_outstanding;
+        let is_live = state.memory.buffers.get(id).is_allocated;
         if is_live && buffer.context == context && buffer.ends_with_its_context() {
             free(at, state, id);
         }

@@ -15,11 +15,11 @@ mod raw;
 mod rehearsal;
 
 use super::rules::work::{OWN_KERNEL, launches_own_kernel};
-use super::rules::{graph, predict, stale, together};
+use super::rules::{predict, stale, together};
 use super::state::State;
 use super::step::{CurrentStep, known_if};
 use super::wording;
-use crate::exec::Reply;
+use crate::exec::{Reply, is_wanted};
 use crate::plan::Op;
 use crate::spec::ErrorCode;
 use ops::{apply, apply_failure};
@@ -34,7 +34,7 @@ pub fn step(at: CurrentStep, state: &mut State) -> Reply {
     state.schedule.enter(at.instance, Some(at.step));
     state.claims.add(at, together::claims(at, state));
     let stale = stale::find(at, state);
-    let of_nodes = graph::refuse_nodes(at, state);
+    let of_nodes = graphs::add_refused_nodes(at, state);
     let reply = match (check_and_apply(at, state), of_nodes) {
         (Reply::Answer(_), Some(reply)) => reply,
         (reply, _) => together::unless_interleaved(at, reply),
@@ -44,8 +44,12 @@ pub fn step(at: CurrentStep, state: &mut State) -> Reply {
         at.misuse(None, diagnostic);
     }
     together::check_nothing_is_held(at, &state.schedule);
-    word_findings(at, state);
-    state.uncertainty.soften(at.step, reply)
+    describe_findings(at, state);
+    // On an uncertain state the model still looks for hazards, but predicts no failure.
+    match &state.uncertainty {
+        Some(reason) if !is_wanted(at.step, &reply) => Reply::Unmodelled(reason.clone()),
+        _ => reply,
+    }
 }
 
 pub fn tear_down(at: CurrentStep, state: &mut State) {
@@ -57,14 +61,14 @@ pub fn tear_down(at: CurrentStep, state: &mut State) {
     if !at.budget.is_exhausted() {
         state.runner(at).check_nothing_is_stuck();
     }
-    state.machine.loops.check_counters(at);
-    word_findings(at, state);
+    state.machine.termination.check(at);
+    describe_findings(at, state);
 }
 
 /// Puts into words the races that are kept, and any limit that has been passed.
-fn word_findings(at: CurrentStep, state: &State) {
-    at.findings
-        .word_races(|it| wording::describe(at, state, it));
+fn describe_findings(at: CurrentStep, state: &State) {
+    let describe = |race: &_| wording::describe(at, state, race);
+    at.findings.describe_races(describe);
     if let Some(limit) = at.budget.report(at.span())
         && !at.findings.has_danger()
     {
@@ -72,6 +76,7 @@ fn word_findings(at: CurrentStep, state: &State) {
     }
 }
 
+/// Predicts the result, and applies the one that lets the run go on. Rehearsals play the others.
 fn check_and_apply(at: CurrentStep, state: &mut State) -> Reply {
     let step = at.step;
     if let Op::Raw(_) = step.op {
@@ -103,7 +108,7 @@ fn check_and_apply(at: CurrentStep, state: &mut State) -> Reply {
     if let Reply::Unmodelled(reason) = &reply
         && (step.may_fail() || !is_own_kernel)
     {
-        state.uncertainty.add(reason);
+        state.uncertainty.get_or_insert_with(|| reason.clone());
     }
     reply
 }

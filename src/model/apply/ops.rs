@@ -45,9 +45,10 @@ pub fn apply(at: CurrentStep, state: &mut State) -> Reply {
             advice,
             set,
             to,
-        } => memory
-            .pages
-            .advise(memory.buffers.pages(at, region), advice, set, to),
+        } => {
+            let pages = memory.buffers.pages(at, region);
+            memory.pages.advise(pages, advice, set, to)
+        }
         Op::CreatePool {
             pool,
             kind,
@@ -59,7 +60,7 @@ pub fn apply(at: CurrentStep, state: &mut State) -> Reply {
             attribute,
             value,
         } => memory.configure_pool(at, pool, attribute, value),
-        Op::Trim { pool, keep } => memory.books(at, pool).release(keep, &state.schedule),
+        Op::Trim { pool, keep } => memory.usage(at, pool).release(keep, &state.schedule),
         Op::SetPoolAccess {
             pool,
             of,
@@ -164,7 +165,7 @@ pub fn apply_failure(at: CurrentStep, state: &mut State, fault: &Fault) {
             }
             if let Work::Alloc(buffer) = *work {
                 let key = state.memory.buffers.pool_of(at, buffer);
-                state.memory.pools.get_mut(key).books.note_refusal();
+                state.memory.pools.get_mut(key).usage.note_refusal();
             }
         }
         _ => {}
@@ -220,7 +221,7 @@ fn destroy_context(at: CurrentStep, state: &mut State, context: ContextId) {
     memory::end_context(at, state, context);
     for event in (0..at.instance.names.events.len()).map(EventId) {
         let is_live = !state.gone.resources().contains_key(&Resource::Event(event));
-        if is_live && at.owner(event) == context {
+        if is_live && at.context_of_event(event) == context {
             destroy(at, state, Handle::Event(event));
         }
     }

@@ -8,7 +8,7 @@ use crate::spec::ErrorCode;
 
 pub fn apply_call(at: CurrentStep, state: &mut State, call: &RawCall) -> Reply {
     let reason = format!("the model does not predict what `{}` gives", call.function);
-    state.uncertainty.add(&reason);
+    state.uncertainty.get_or_insert_with(|| reason.clone());
     for op in &call.ops {
         let mut step = at.step.with_op(op.clone());
         // A buffer that stands in for an argument exists whatever the call's result.
@@ -34,9 +34,9 @@ pub fn apply_call(at: CurrentStep, state: &mut State, call: &RawCall) -> Reply {
             Change::Context => !at.topology().is_single(),
             Change::Ordering => true,
         };
-        at.findings.stop_claiming(HazardKind::Unguaranteed);
+        at.findings.suppress(HazardKind::Unguaranteed);
         if may_add_order {
-            at.findings.stop_claiming(HazardKind::Race);
+            at.findings.suppress(HazardKind::Race);
         }
     }
     Reply::Unmodelled(reason)

@@ -1,12 +1,12 @@
-//! Plays, on a copy of the state, the ways that a GPU run can go other than the predicted one.
-//! Only their dangers are kept.
+//! A *rehearsal* plays, on a copy of the state, a way that a GPU run can go other than the
+//! predicted one. Only its dangers are kept, since they are what must not reach a GPU.
 
 use super::ops::apply;
 use crate::exec::{Hazard, HazardKind, Reply};
 use crate::model::bytes::footprint;
 use crate::model::rules::predict;
-use crate::model::state::State;
-use crate::model::step::{CurrentStep, Fault, has_two_ways};
+use crate::model::state::{State, may_go_either_way};
+use crate::model::step::{CurrentStep, Fault};
 use crate::plan::{Op, Work};
 
 /// With up to this many steps that may succeed or fail, every combination of results is played.
@@ -34,8 +34,8 @@ fn rehearse(
     copy.is_rehearsal = true;
     play(played, &mut copy);
     copy.runner(played).release(None);
-    copy.machine.loops.check_counters(played);
-    super::word_findings(played, &copy);
+    copy.machine.termination.check(played);
+    super::describe_findings(played, &copy);
 
     at.budget.count_rehearsal(budget);
     if let Some(why) = findings.take_undecided() {
@@ -70,7 +70,7 @@ pub fn names_freed_memory(at: CurrentStep, state: &State) -> bool {
 pub fn rehearse_early_release(at: CurrentStep, state: &State) {
     let writes = || match at.work() {
         Some(Work::LaunchGraph(_)) => true,
-        Some(work) => footprint(work).iter().any(|(_, kind)| kind.changes_bytes()),
+        Some(work) => footprint(work).any(|(_, kind)| kind.changes_bytes()),
         None => matches!(at.step.op, Op::Write { .. }),
     };
     let may_set_a_counter = !at.instance.names.conditions.is_empty() && writes();
@@ -87,7 +87,7 @@ pub fn rehearse_other_result(at: CurrentStep, state: &State, fault: Option<&Faul
     let is_sync = matches!(at.step.op, Op::Sync(_) | Op::Poll(_));
     let is_idle_sync = || is_sync && state.schedule.pending().next().is_none();
     let are_too_many = state.two_way_steps > MOST_COMBINED;
-    if !has_two_ways(at.step) || is_idle_sync() || (state.is_rehearsal && are_too_many) {
+    if !may_go_either_way(at.step) || is_idle_sync() || (state.is_rehearsal && are_too_many) {
         return;
     }
     // This refuses at once an instance that would pass the limit only after a long time.
@@ -96,6 +96,7 @@ pub fn rehearse_other_result(at: CurrentStep, state: &State, fault: Option<&Faul
     if !at.budget.can_afford_rehearsals(count, size) {
         return;
     }
+    // The model goes on as if the step fails if that is certain, so the other result is success.
     let succeeds = fault.is_some_and(Fault::is_certain);
     let play = |when, later_ones_fail| {
         let play = |at: CurrentStep, copy: &mut State| {
@@ -121,7 +122,7 @@ fn play_remaining_steps(at: CurrentStep, state: &mut State, optional_ones_fail: 
         if !step.may_fail() && predict(at, state).is_err_and(|fault| fault.is_certain()) {
             break;
         }
-        if !(optional_ones_fail && has_two_ways(step)) {
+        if !(optional_ones_fail && may_go_either_way(step)) {
             super::step(at, state);
         }
     }

@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use crate::order::{AccessKind, Rows};
-use crate::plan::{
-    Argument, BufferId, Extent, KernelId, Launch, Location, Region, Surface, Work, WorkKind,
-};
+use crate::plan::{Argument, BufferId, Extent, Launch, Location, Region, Surface, Work};
 
 /// Rows of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,10 +14,8 @@ pub struct Area {
 
 impl From<Region> for Area {
     fn from(region: Region) -> Self {
-        let (buffer, rows) = (
-            region.buffer,
-            Rows::new(region.offset, region.size, [(1, 0); 2]),
-        );
+        let rows = Rows::new(region.offset, region.size, [(1, 0); 2]);
+        let buffer = region.buffer;
         Self { buffer, rows }
     }
 }
@@ -90,13 +86,11 @@ pub fn migrations(work: &Work) -> Vec<(Region, Option<Location>)> {
 
 /// All the memory that the work uses, other than by allocating or freeing it. A copy's sources come
 /// before its destinations. Each node of a graph has a footprint of its own.
-pub fn footprint(work: &Work) -> Vec<(Area, AccessKind)> {
+pub fn footprint(work: &Work) -> impl Iterator<Item = (Area, AccessKind)> {
     use AccessKind::{Discard, Prefetch, Read, Refer, Write};
-    match *work {
-        _ if work.kind() == WorkKind::Copy => {
-            let reads = transfers(work).map(|(from, _)| (from, Read));
-            Vec::from_iter(reads.chain(transfers(work).map(|(_, to)| (to, Write))))
-        }
+    let sources = transfers(work).map(|(from, _)| (from, Read));
+    let destinations = transfers(work).map(|(_, to)| (to, Write));
+    sources.chain(destinations).chain(match *work {
         Work::Memset(ref memset) => vec![(Area::of_box(&memset.to, memset.extent), Write)],
         Work::Kernel(Launch::Fill { buffer: to, .. } | Launch::Add { buffer: to, .. })
         | Work::Kernel(Launch::CountDown { counter: to, .. })
@@ -115,33 +109,5 @@ pub fn footprint(work: &Work) -> Vec<(Area, AccessKind)> {
         }
         Work::Discard(ref batch) => batch.iter().map(|it| (it.0.into(), Discard)).collect(),
         _ => Vec::from_iter(migrations(work).iter().map(|it| (it.0.into(), Prefetch))),
-    }
-}
-
-/// What makes an access, which decides what memory it can reach.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Engine {
-    /// A function that the model does not know: a kernel, but one that reaches pageable memory.
-    Unknown,
-    /// The CPU, in a step or in a callback; also the driver, when it moves pages.
-    Host,
-    /// A copy engine, which reaches pageable memory too.
-    Copy,
-    Kernel,
-    /// As a kernel, but a context may set its own memory on another's stream.
-    Memset,
-}
-
-impl Engine {
-    pub fn of(work: &Work) -> Self {
-        match (work, work.kind()) {
-            (Work::Kernel(Launch::Own { kernel, .. }), _) if *kernel == KernelId::UNKNOWN => {
-                Self::Unknown
-            }
-            (_, WorkKind::Copy) => Self::Copy,
-            (_, WorkKind::Memset) => Self::Memset,
-            (_, WorkKind::Kernel | WorkKind::StreamValue) => Self::Kernel,
-            _ => Self::Host,
-        }
-    }
+    })
 }

@@ -7,6 +7,6 @@ mod pattern;
 mod tree;
 
 pub use compare::compare;
-pub use footprint::{Area, Engine, footprint, migrations, range_of, region_of, transfers};
+pub use footprint::{Area, footprint, migrations, range_of, region_of, transfers};
 pub use pattern::Unknown;
 pub use tree::Bytes;

@@ -48,8 +48,8 @@ impl BytePattern {
         Self { start, added, data }.skip(0)
     }
 
-    /// A uniform pattern always starts in its second period, so that like runs are equal and their
-    /// u32s whole.
+    /// A uniform pattern's start is normalised into its second period. Runs of the same bytes then
+    /// compare equal, and a u32 that straddles the start has no negative offset.
     fn skip(mut self, bytes: u64) -> Self {
         self.start = self.start.wrapping_add(bytes);
         if self.is_uniform() {

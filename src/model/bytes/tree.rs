@@ -1,5 +1,9 @@
 //! Bytes as a balanced tree of runs. Trees share their branches, so copying or adding to a range
 //! costs the same however many bytes and runs it holds.
+//!
+//! This is a persistent rope. A leaf is a *run*: bytes of one pattern. It is balanced as an AVL tree
+//! is, so the heights of two siblings differ by at most one. A sum is propagated lazily: it waits
+//! at a branch until that is split.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,7 +25,7 @@ struct Tree {
     size: u64,
     runs: u64,
     height: u8,
-    /// Every run is whole u32s, so that a sum can wait at the top.
+    /// Every run is whole u32s, so that a sum can wait at this branch.
     is_words: bool,
     is_known: bool,
     is_defined: bool,
@@ -31,7 +35,7 @@ struct Tree {
 #[derive(Debug)]
 enum TreeNode {
     Run(Piece),
-    /// With what is still to be added to each u32 of both.
+    /// Two halves, and what is still to be added to each u32 of both.
     Pair([Bytes; 2], u32),
 }
 
@@ -81,7 +85,7 @@ impl Bytes {
         self.0.size
     }
 
-    /// The halves, if it is more than so many levels higher than `other`.
+    /// The two halves, if this tree is more than `levels` higher than `other`.
     fn halves_above(&self, other: &Self, levels: u8) -> Option<[Self; 2]> {
         let TreeNode::Pair(halves, added) = &self.0.shape else {
             return None;
@@ -123,8 +127,7 @@ impl Bytes {
             [only] => return only.clone(),
             _ => parts.split_at(parts.len() / 2),
         };
-        let left = Self::concat(left);
-        let right = Self::concat(right);
+        let [left, right] = [left, right].map(Self::concat);
         if left.size() == 0 || right.size() == 0 {
             return if left.size() == 0 { right } else { left };
         }
@@ -176,9 +179,7 @@ impl Bytes {
 
     /// The whole run that holds this byte.
     fn run_at(&self, at: u64) -> (Range<u64>, Piece) {
-        let mut tree = &*self.0;
-        let mut start = 0_u64;
-        let mut sum = 0_u32;
+        let (mut tree, mut start, mut sum) = (&*self.0, 0_u64, 0_u32);
         loop {
             match &tree.shape {
                 TreeNode::Pair([left, right], added) => {
@@ -263,10 +264,8 @@ impl Bytes {
         let size = self.size();
         match &self.0.shape {
             _ if value == 0 => self.clone(),
-            TreeNode::Run(piece) => Self::run(
-                piece.clone().and_then(|pattern| pattern.plus(size, value)),
-                size,
-            ),
+            TreeNode::Run(Ok(pattern)) => Self::run(pattern.clone().plus(size, value), size),
+            TreeNode::Run(Err(_)) => self.clone(),
             TreeNode::Pair(halves, added) if self.0.is_words => {
                 Self::pair(halves.clone(), added.wrapping_add(value))
             }

@@ -31,24 +31,23 @@ pub fn change_node(graph: &mut Arc<BuiltGraph>, id: NodeId, change: &impl Fn(&mu
     }
 }
 
-/// The new graph, whose nodes answer to the old ones' ids and stay enabled or disabled as those
-/// were.
-pub fn succeeding(old: &BuiltGraph, new: &BuiltGraph) -> Arc<BuiltGraph> {
+/// An executable's graph after a whole update. Its nodes keep their ids, and stay enabled or not.
+pub fn updated_graph(old: &BuiltGraph, new: &BuiltGraph) -> Arc<BuiltGraph> {
     let mut nodes = new.nodes.clone();
     for (node, old) in nodes.iter_mut().map(Arc::make_mut).zip(&old.nodes) {
         (node.id, node.enabled) = (old.id, old.enabled);
-        node.operation = replacing(&old.operation, &node.operation);
+        node.operation = updated_operation(&old.operation, &node.operation);
     }
     Arc::new(BuiltGraph::new(nodes, new.conditions.clone()))
 }
 
 /// The operation of an executable's node, after an update.
-pub fn replacing(old: &NodeOperation, new: &NodeOperation) -> NodeOperation {
+pub fn updated_operation(old: &NodeOperation, new: &NodeOperation) -> NodeOperation {
     let was_direct = !old.is_indirect_copy || old.is_moved_to_pageable;
     let mut operation = new.in_place_of(old);
     operation.is_moved_to_pageable = was_direct && new.is_unified_copy && new.is_indirect_copy;
     for (inner, old) in operation.graphs.iter_mut().zip(&old.graphs) {
-        *inner = succeeding(old, inner);
+        *inner = updated_graph(old, inner);
     }
     operation
 }

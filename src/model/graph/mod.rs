@@ -2,8 +2,10 @@
 
 mod edit;
 mod event_nodes;
+mod node;
 mod structure;
 
-pub use edit::{change_node, replacing, rewired, succeeding};
+pub use edit::{change_node, rewired, updated_graph, updated_operation};
 pub use event_nodes::EventNodes;
-pub use structure::{BuiltGraph, BuiltNode, Caller, NodeOperation, NodeType, Resource};
+pub use node::{BuiltNode, Caller, NodeOperation, NodeType, Resource};
+pub use structure::BuiltGraph;

@@ -3,70 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use crate::exec::Reply;
-use crate::plan::{
-    Answer, BufferId, ConditionId, ContextId, EventId, Launch, NodeId, Origin, PoolId, StreamId,
-    ThreadId, Want, Work,
-};
+use super::{BuiltNode, NodeType, Resource};
+use crate::plan::{BufferId, ConditionId, ContextId, Launch, NodeId, Work};
 use crate::spec::Span;
-
-/// The thread that makes a call, and the context that the call acts in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Caller {
-    pub thread: ThreadId,
-    pub context: ContextId,
-}
-
-impl From<ContextId> for Caller {
-    fn from(context: ContextId) -> Self {
-        let thread = ThreadId::MAIN;
-        Self { thread, context }
-    }
-}
-
-/// A node of a graph.
-#[derive(Clone, Debug)]
-pub struct BuiltNode {
-    pub id: Option<NodeId>,
-    pub origin: Origin,
-    pub captured_on: Option<(StreamId, Caller)>,
-    /// Indices of earlier nodes of the same graph.
-    pub after: Vec<usize>,
-    pub enabled: bool,
-    pub operation: NodeOperation,
-}
-
-/// What a node does, with what CUDA resolved when the node was made.
-#[derive(Clone, Debug)]
-pub struct NodeOperation {
-    pub work: Work,
-    /// The child, or the bodies of a conditional node.
-    pub graphs: Vec<Arc<BuiltGraph>>,
-    pub needs: Vec<Resource>,
-    /// Where the node was made, and where it was last changed. It may run in either, whichever
-    /// stream launches it.
-    pub contexts: [ContextId; 2],
-    /// The node copies an array or unregistered pageable memory, which a conditional body cannot.
-    pub is_indirect_copy: bool,
-    /// The node is a copy that leaves its direction to CUDA.
-    pub is_unified_copy: bool,
-    /// An update moved that unified copy to pageable memory. The driver accepts that and
-    /// then lets the device use the address, which faults.
-    pub is_moved_to_pageable: bool,
-}
-
-/// Something that a node or an export refers to, and does not keep alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Resource {
-    Context(ContextId),
-    Pool(PoolId),
-    Event(EventId),
-    Buffer(BufferId),
-    /// A registration of part of this buffer, named by the index of the step that made it.
-    Registration(BufferId, usize),
-    /// A mapping into this buffer, named in the same way.
-    Mapping(BufferId, usize),
-}
 
 /// Facts that take a walk over all the nodes to find. They are kept until the graph changes.
 #[derive(Clone, Debug, Default)]
@@ -80,70 +19,6 @@ pub struct GraphSummary {
     pub can_be_instantiated: bool,
 }
 
-/// What CUDA takes a node for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum NodeType {
-    Kernel,
-    Copy,
-    Memset,
-    Host,
-    Record,
-    Wait,
-    Alloc,
-    Free,
-    Empty,
-    Child,
-    Conditional,
-    Other,
-}
-
-impl NodeType {
-    pub fn of(work: &Work) -> Self {
-        match work {
-            Work::Kernel(_) | Work::Delay { .. } | Work::Hold(_) => Self::Kernel,
-            Work::Copy { .. } | Work::CopyBox(_) => Self::Copy,
-            Work::Memset(_) => Self::Memset,
-            Work::Callback { .. } => Self::Host,
-            Work::Record { .. } => Self::Record,
-            Work::Wait { .. } => Self::Wait,
-            Work::Alloc(_) => Self::Alloc,
-            Work::Free(_) => Self::Free,
-            Work::Empty => Self::Empty,
-            Work::Child { .. } | Work::LaunchGraph(_) => Self::Child,
-            Work::Conditional { .. } => Self::Conditional,
-            _ => Self::Other,
-        }
-    }
-
-    pub fn may_be_in_a_body(self) -> bool {
-        use NodeType::{Child, Conditional, Copy, Empty, Kernel, Memset};
-        matches!(self, Kernel | Copy | Memset | Empty | Child | Conditional)
-    }
-
-    /// A word that the debug print has for every such node.
-    fn printed(self) -> &'static str {
-        match self {
-            Self::Copy => "MEMCPY",
-            Self::Memset => "MEMSET",
-            Self::Record => "EVENT_RECORD",
-            Self::Wait => "EVENT_WAIT",
-            Self::Alloc => "MEM_ALLOC",
-            Self::Free => "MEM_FREE",
-            Self::Kernel => "KERNEL",
-            _ => "",
-        }
-    }
-}
-
-impl NodeOperation {
-    /// The operation as it is when it takes the place of `old`.
-    pub fn in_place_of(&self, old: &Self) -> Self {
-        let mut operation = self.clone();
-        operation.contexts[0] = old.contexts[0];
-        operation
-    }
-}
-
 /// A graph, of a definition or of an executable.
 ///
 /// Every field but `nodes`, `positions` and `back_edges` also covers children and bodies.
@@ -155,8 +30,8 @@ pub struct BuiltGraph {
     /// Where each id is in `nodes`.
     pub positions: BTreeMap<NodeId, usize>,
     types: BTreeSet<NodeType>,
-    size: u64,
-    levels: u32,
+    pub size: u64,
+    pub levels: u32,
     pub has_indirect_copy: bool,
     pub has_own_kernel: bool,
     /// Edges that close a cycle, as indices from and to. They are in no node's `after`.
@@ -199,12 +74,10 @@ impl BuiltGraph {
         self.nodes.push(node);
     }
 
-    pub fn with_back_edges(self, back_edges: Vec<(usize, usize)>) -> Self {
-        Self {
-            has_cycle: self.has_cycle || !back_edges.is_empty(),
-            back_edges,
-            ..self
-        }
+    pub fn with_back_edges(mut self, back_edges: Vec<(usize, usize)>) -> Self {
+        self.has_cycle |= !back_edges.is_empty();
+        self.back_edges = back_edges;
+        self
     }
 
     /// Every edge, as the indices of the nodes that it leads from and to.
@@ -219,26 +92,15 @@ impl BuiltGraph {
         Some((*self.positions.get(&from)?, *self.positions.get(&to)?))
     }
 
-    /// Where those of the nodes that are in the top level are listed.
+    /// The indices of those of these nodes that are in the top level.
     pub fn indices(&self, nodes: &[NodeId]) -> Vec<usize> {
-        Vec::from_iter(
-            nodes
-                .iter()
-                .filter_map(|id| self.positions.get(id).copied()),
-        )
+        let position = |id| self.positions.get(id).copied();
+        nodes.iter().filter_map(position).collect()
     }
 
     pub fn root_count(&self) -> usize {
         let followers: BTreeSet<usize> = self.edges().map(|(_, to)| to).collect();
         self.nodes.len() - followers.len()
-    }
-
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
-    pub fn levels(&self) -> u32 {
-        self.levels
     }
 
     pub fn has(&self, kind: NodeType) -> bool {
@@ -313,20 +175,6 @@ impl BuiltGraph {
         self.find(id).map(BuiltNode::node_type)
     }
 
-    /// Predicts a match only for a pattern that is a plain word which the print must have.
-    pub fn debug_print(&self, want: Option<&Want>) -> Reply {
-        let words = Vec::from_iter(self.nodes.iter().map(|node| node.node_type().printed()));
-        let text = format!("digraph {}", words.join(" "));
-        match want {
-            Some(Want::Matches(pattern))
-                if !text.split(' ').any(|word| word.contains(pattern.as_str())) =>
-            {
-                Reply::Unmodelled("the model cannot know a graph's debug print".into())
-            }
-            _ => Reply::Answer(Answer::Text(text)),
-        }
-    }
-
     /// The indices of the nodes that no other follows.
     pub fn leaves(&self) -> impl Iterator<Item = usize> + use<> {
         let mut is_leaf = vec![true; self.nodes.len()];
@@ -334,27 +182,5 @@ impl BuiltGraph {
             is_leaf[earlier] = false;
         }
         (0..is_leaf.len()).filter(move |&index| is_leaf[index])
-    }
-}
-
-impl BuiltNode {
-    pub fn node_type(&self) -> NodeType {
-        NodeType::of(&self.operation.work)
-    }
-
-    pub fn holds_graphs(&self) -> bool {
-        matches!(self.node_type(), NodeType::Child | NodeType::Conditional)
-    }
-
-    pub fn child(&self) -> Option<&BuiltGraph> {
-        (self.node_type() == NodeType::Child).then(|| &*self.operation.graphs[0])
-    }
-
-    /// The node's own work, without its children or bodies.
-    pub fn work(&self) -> &Work {
-        match self.enabled && !self.holds_graphs() {
-            true => &self.operation.work,
-            false => &Work::Empty,
-        }
     }
 }

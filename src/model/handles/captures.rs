@@ -30,7 +30,7 @@ pub struct OpenCapture {
     pub conditions: Vec<(ConditionId, u32)>,
     /// The graph that it adds to.
     pub into: Option<GraphId>,
-    /// What that held when the capture began.
+    /// What `into` held when the capture began.
     pub start: Arc<BuiltGraph>,
     /// The nodes of `into`, and then the captured ones.
     pub nodes: Vec<Arc<BuiltNode>>,
@@ -126,7 +126,7 @@ impl Captures {
         let into = target.map(|target| target.graph);
         let start = into.map(|id| graphs.begin_capture(id)).unwrap_or_default();
         let after = target.map_or(vec![], |target| start.indices(&target.after));
-        at.spend(start.size(), "edits of large graphs");
+        at.spend(start.size, "edits of large graphs");
         let open = OpenCapture {
             origin,
             caller: at.caller(Some(stream)),
@@ -168,25 +168,18 @@ impl Captures {
     }
 
     /// Adds a node behind the stream's captured work.
-    pub fn add(
-        &mut self,
-        at: CurrentStep,
-        stream: StreamId,
-        id: Option<NodeId>,
-        to: NodeOperation,
-    ) {
-        if let Some(position) = self.streams.get_mut(&at.resolve(stream))
+    pub fn add(&mut self, at: CurrentStep, on: StreamId, id: Option<NodeId>, does: NodeOperation) {
+        if let Some(position) = self.streams.get_mut(&at.resolve(on))
             && let Some(OpenCapture { nodes, .. }) = self.open.get_mut(&position.capture)
         {
             let after = std::mem::replace(&mut position.after, vec![nodes.len()]);
-            let captured_on = Some((stream, at.caller(Some(stream))));
             nodes.push(Arc::new(BuiltNode {
                 id,
                 origin: at.step.origin.clone(),
-                captured_on,
+                captured_on: Some((on, at.caller(Some(on)))),
                 after,
                 enabled: true,
-                operation: to,
+                operation: does,
             }));
         }
     }

@@ -1,4 +1,7 @@
 //! What the rounds of a `together` have named so far, and how.
+//!
+//! A step *claims* each buffer, handle or stream that it names, as if it took a lock on it. Two
+//! rounds whose claims conflict could give another result if their calls came in another order.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +24,7 @@ pub enum Subject {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     Use,
-    /// The step needs the subject to lie idle: it reads its state, or a use would spoil a capture.
+    /// The step needs the subject to lie idle: it reads its state, or a use would end a capture.
     Quiet,
     Change,
 }

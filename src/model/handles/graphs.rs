@@ -4,14 +4,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::model::graph::{BuiltGraph, rewired, succeeding};
+use crate::model::graph::{BuiltGraph, rewired, updated_graph};
 use crate::model::step::{CaptureId, CurrentStep};
 use crate::plan::{
     ConditionId, ContextId, ExecId, GraphEdit, GraphId, Handle, Instance, NodeId, Update,
 };
 use crate::spec::words::UpdateResult;
 
-/// The effort of each node when a graph is made again.
+/// The effort of each node when a graph is rebuilt with other edges.
 const REWIRING_EFFORT: u64 = 64;
 
 /// An executable graph.
@@ -22,7 +22,6 @@ pub struct Executable {
     /// Where it was instantiated.
     pub context: ContextId,
     pub auto_free: bool,
-
     /// The result of its last whole update, if the model knows it.
     pub last_update: Option<UpdateResult>,
 }
@@ -54,13 +53,12 @@ pub struct BodyPlace {
 
 /// The nodes that a change has to copy first, because others share the graph.
 fn shared_nodes(graph: &Arc<BuiltGraph>) -> u64 {
-    graph.size() * u64::from(Arc::strong_count(graph) > 1)
+    graph.size * u64::from(Arc::strong_count(graph) > 1)
 }
 
 impl Graphs {
     pub fn new(instance: &Instance) -> Self {
         let graphs = instance.names.graphs.len();
-
         Self {
             graphs: Vec::from_iter((0..graphs).map(|_| Arc::default())),
             instantiations: vec![0; graphs],
@@ -128,7 +126,7 @@ impl Graphs {
         self.has_edits
     }
 
-    /// Notes that a capture adds to the graph, and returns that.
+    /// Notes that a capture adds to the graph, and returns the graph.
     pub fn begin_capture(&mut self, id: GraphId) -> Arc<BuiltGraph> {
         self.has_edits = true;
         self.get(id).clone()
@@ -160,7 +158,7 @@ impl Graphs {
     /// Makes the graph again, with changed edges or without a node.
     pub fn rewire(&mut self, at: CurrentStep, id: GraphId, edit: &GraphEdit) {
         let graph = self.get(id);
-        if at.spend(REWIRING_EFFORT * graph.size(), "edits of large graphs") {
+        if at.spend(REWIRING_EFFORT * graph.size, "edits of large graphs") {
             self.define(id, Arc::new(rewired(graph, edit)));
         }
     }
@@ -172,7 +170,7 @@ impl Graphs {
             Update::ExecNode { exec, .. } | Update::Enable { exec, .. } => {
                 shared_nodes(&self.exec(exec).graph)
             }
-            Update::Whole { graph, .. } => 4 * self.get(graph).size(),
+            Update::Whole { graph, .. } => 4 * self.get(graph).size,
         };
         at.spend(nodes, "updates of large graphs")
     }
@@ -184,7 +182,7 @@ impl Graphs {
             self.instantiations[graph.0] += 1;
             self.execs[exec.0].source = Some(graph);
         }
-        self.execs[exec.0].graph = succeeding(&self.exec(exec).graph, self.get(graph));
+        self.execs[exec.0].graph = updated_graph(&self.exec(exec).graph, self.get(graph));
         self.note_update_result(exec, Some(UpdateResult::Success));
     }
 

@@ -17,18 +17,19 @@ pub struct BufferState {
     /// The buffers that have been imported from this one.
     pub imports: Vec<BufferId>,
     /// Whether the calls so far leave it allocated, whether or not their work has run.
-    pub is_outstanding: bool,
+    pub is_allocated: bool,
     pub address: u64,
     has_sync_memops: bool,
     /// A graph's node allocates the buffer. The fields below are for such a buffer.
     pub of_graph: bool,
+    /// What each GPU may do with it.
     pub graph_access: Permissions,
-    /// The step that began the graph which allocates it, and those that began the graphs which free
-    /// it.
+    /// The step that began the graph which allocates it.
     pub made_in: usize,
+    /// The steps that began the graphs which free it.
     pub freed_in: BTreeSet<usize>,
     /// A graph that allocates or frees it has been destroyed.
-    pub lost_a_node: bool,
+    pub is_orphaned: bool,
 }
 
 #[derive(Clone)]
@@ -51,9 +52,9 @@ impl Buffers {
         &self.all[id.0]
     }
 
-    /// Returns whether the buffer was outstanding before.
-    pub fn set_outstanding(&mut self, id: BufferId, is_outstanding: bool) -> bool {
-        std::mem::replace(&mut self.all[id.0].is_outstanding, is_outstanding)
+    /// Returns whether the buffer was allocated before.
+    pub fn set_allocated(&mut self, id: BufferId, is_allocated: bool) -> bool {
+        std::mem::replace(&mut self.all[id.0].is_allocated, is_allocated)
     }
 
     pub fn set_address(&mut self, id: BufferId, address: u64) {
@@ -70,8 +71,8 @@ impl Buffers {
     }
 
     pub fn has_sync_memops(&self, at: CurrentStep, work: &Work) -> bool {
-        let is_set = |(area, _): &(Area, _)| self.get(area.buffer).has_sync_memops;
-        self.with_sync_memops.contains(&at.step.context) || footprint(work).iter().any(is_set)
+        let is_set = |(area, _): (Area, _)| self.get(area.buffer).has_sync_memops;
+        self.with_sync_memops.contains(&at.step.context) || footprint(work).any(is_set)
     }
 
     pub fn add_import(&mut self, original: BufferId, import: BufferId) {
@@ -88,12 +89,12 @@ impl Buffers {
         self.all[id.0].freed_in.insert(graph);
     }
 
-    /// Notes which allocations lose the node that makes or frees them.
+    /// Notes that a graph is destroyed, which orphans the buffers that it allocates or frees.
     pub fn note_destroyed(&mut self, graph: &BuiltGraph) {
         if graph.has_memory_nodes() {
             graph.walk(&mut |node| {
                 if let Work::Alloc(buffer) | Work::Free(Region { buffer, .. }) = *node.work() {
-                    self.all[buffer.0].lost_a_node = true;
+                    self.all[buffer.0].is_orphaned = true;
                 }
             });
         }
@@ -122,7 +123,7 @@ impl Buffers {
     /// The buffers that this step's process has open by an IPC handle.
     pub fn open_handles<'a>(&'a self, at: CurrentStep<'a>) -> impl Iterator<Item = &'a Buffer> {
         let all = at.instance.buffers.iter().zip(&self.all);
-        let live = all.filter_map(|(buffer, state)| state.is_outstanding.then_some(buffer));
+        let live = all.filter_map(|(buffer, state)| state.is_allocated.then_some(buffer));
         let handles = live.filter(|buffer| buffer.import_of.is_some() && buffer.pool.is_none());
         handles.filter(move |buffer| at.is_in_this_process(buffer.context))
     }
@@ -132,14 +133,14 @@ impl Buffers {
         let buffer = at.buffer(id);
         let mut imports = self.get(buffer.import_of?).imports.iter().copied();
         imports.find(|&other| {
-            self.get(other).is_outstanding && at.buffer(other).context == buffer.context
+            self.get(other).is_allocated && at.buffer(other).context == buffer.context
         })
     }
 
     /// The reference leaves a free undefined until every import is closed.
     pub fn check_imports_are_closed(&self, at: CurrentStep, original: BufferId) {
         let mut imports = self.get(original).imports.iter();
-        let Some(&open) = imports.find(|&&import| self.get(import).is_outstanding) else {
+        let Some(&open) = imports.find(|&&import| self.get(import).is_allocated) else {
             return;
         };
         let (name, import) = (&at.buffer(original).name, at.buffer(open));

@@ -38,7 +38,7 @@ pub struct Mapping {
 
 /// Bytes of an area that adjoin in one store: the store, the range in it, and how many of the
 /// area's bytes come before.
-type Stretch = (usize, Range<u64>, u64);
+type Segment = (usize, Range<u64>, u64);
 
 #[derive(Clone)]
 pub struct Mappings {
@@ -93,7 +93,7 @@ impl Mappings {
     }
 
     /// Visits the area's bytes in order, less the virtual addresses that are not mapped.
-    pub fn stretches(&self, area: Area, mut visit: impl FnMut(Stretch)) {
+    pub fn segments(&self, area: Area, mut visit: impl FnMut(Segment)) {
         let mut position = 0_u64;
         for row in area.rows.ranges() {
             if let Some(store) = self.store_of(area.buffer) {
@@ -113,8 +113,8 @@ impl Mappings {
     /// Whether two areas have a byte in common, whatever addresses they reach it by.
     pub fn overlap(&self, area: Area, other: Area) -> bool {
         let mut found = false;
-        self.stretches(area, |(store, one, _)| {
-            self.stretches(other, |(second_store, two, _)| {
+        self.segments(area, |(store, one, _)| {
+            self.segments(other, |(second_store, two, _)| {
                 found |= store == second_store && one.start < two.end && two.start < one.end;
             })
         });

@@ -19,14 +19,13 @@ use crate::spec::words::{MemoryKind, PointerKind};
 pub use buffers::Buffers;
 pub use mappings::{Mapping, Mappings};
 use pages::Pages;
-
 use peers::Peers;
 pub use permissions::Permissions;
 use placement::Placement;
 pub use placement::check_host_room;
 use pools::Pools;
 pub use pools::{PoolKey, Sharing};
-pub use reach::Obstacle;
+pub use reach::{Engine, Obstacle};
 use registrations::Registrations;
 
 /// The owners side by side, for the questions that need several of them.

@@ -33,7 +33,6 @@ impl Pages {
     pub fn advise(&mut self, pages: Range<u64>, advice: Advice, set: bool, to: Location) {
         self.change(pages, |page| match (advice, to) {
             (Advice::ReadMostly, _) => page.read_mostly = set,
-
             (Advice::PreferredLocation, _) => page.preferred_location = set.then_some(to),
             (Advice::AccessedBy, Location::Device(gpu)) if set => {
                 _ = page.accessed_by_gpus.insert(gpu)

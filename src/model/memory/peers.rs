@@ -60,7 +60,6 @@ impl Peers {
             known_if(enable, "disabling a context's access to itself")?;
             require(!names_gpu(at, to), ErrorCode::INVALID_DEVICE)?;
         }
-
         let is_enabled = self.enabled.contains(&(here, to));
         let is_one_gpu = at.gpu_of(here) == at.gpu_of(to);
         if !is_one_gpu && self.lazily_enabled.contains(&at.process_of(here)) {

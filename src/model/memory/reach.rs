@@ -4,13 +4,42 @@
 use super::registrations::Registration;
 use super::{Mapping, Memory};
 use crate::exec::HazardKind::Misuse;
-use crate::model::bytes::Engine;
 use crate::model::schedule::MemoryAccess;
 use crate::model::step::{CurrentStep, describe_access, step_text};
-use crate::plan::{Buffer, ContextId, ContextKind, GpuId, Region};
+use crate::plan::{
+    Buffer, ContextId, ContextKind, GpuId, KernelId, Launch, Region, Work, WorkKind,
+};
 use crate::spec::Attribute;
 use crate::spec::words::MemoryFlag;
 use crate::spec::words::MemoryKind::{Array, Device, Pageable, Pitched, Virtual};
+
+/// What makes an access, which decides what memory it can reach.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    /// A function that the model does not know: a kernel, but one that reaches pageable memory.
+    Unknown,
+    /// The CPU, in a step or in a callback; also the driver, when it moves pages.
+    Host,
+    /// A copy engine, which reaches pageable memory too.
+    Copy,
+    Kernel,
+    /// As a kernel, but a context may set its own memory on another's stream.
+    Memset,
+}
+
+impl Engine {
+    pub fn of(work: &Work) -> Self {
+        match (work, work.kind()) {
+            (Work::Kernel(Launch::Own { kernel, .. }), _) if *kernel == KernelId::UNKNOWN => {
+                Self::Unknown
+            }
+            (_, WorkKind::Copy) => Self::Copy,
+            (_, WorkKind::Memset) => Self::Memset,
+            (_, WorkKind::Kernel | WorkKind::StreamValue) => Self::Kernel,
+            _ => Self::Host,
+        }
+    }
+}
 
 /// Why memory is out of reach.
 #[derive(Clone, Copy)]
@@ -50,7 +79,6 @@ impl Memory {
         }
         let allows = |mapping: &Mapping| mapping.access.allows(gpu, writes);
         let is_read_only = |made: &Registration| made.flags.contains(&MemoryFlag::ReadOnly);
-
         Some(match buffer.kind {
             Virtual if !self.mappings.is_mapped(region) => Obstacle::Unmapped,
             Virtual if !self.mappings.all(region, allows) => Obstacle::Protected,
@@ -88,7 +116,7 @@ impl Memory {
             return true;
         };
         let current = at.instance.steps[access.site.step].context;
-        let is_own_memset = engine == Engine::Memset && at.are_one(current, buffer.context);
+        let is_own_memset = engine == Engine::Memset && at.is_same_context(current, buffer.context);
         let is_one_gpu = at.gpu_of(current) == at.gpu_of(context);
         if matches!(obstacle, Obstacle::OtherContext) && is_own_memset && is_one_gpu && !is_node {
             return true;

@@ -18,7 +18,7 @@ pub struct Registration {
 impl Registration {
     /// Only a portable registration counts in other contexts.
     pub fn counts_in(&self, at: CurrentStep, context: ContextId) -> bool {
-        at.are_one(self.context, context) || self.flags.contains(&MemoryFlag::Portable)
+        at.is_same_context(self.context, context) || self.flags.contains(&MemoryFlag::Portable)
     }
 }
 

@@ -1,10 +1,11 @@
 //! The calls that an open capture forbids, and what they do to it.
 
 use super::operands::Operands;
+use super::work::{is_peer, runtime_checks_launches};
 use crate::model::handles::{Captures, OpenCapture};
 use crate::model::state::State;
 use crate::model::step::{
-    CaptureId, CurrentStep, Fault, Prediction, is_peer, known_if, require, unknown, valid_if,
+    CaptureId, CurrentStep, Fault, Prediction, known_if, require, unknown, valid_if,
 };
 use crate::order::Stream;
 use crate::plan::{
@@ -35,7 +36,7 @@ pub fn checks_arguments_first(at: CurrentStep) -> bool {
         Op::Blocking(work) | Op::Enqueue { work, .. } => match work {
             Work::CopyBox(_) => at.is_runtime(),
             Work::Memset(memset) => at.is_runtime() && memset.dimensions == 3,
-            Work::Kernel(_) => at.checks_launches_itself(),
+            Work::Kernel(_) => runtime_checks_launches(at),
             Work::Copy { .. } => is_peer(work),
             _ => !matches!(work.kind(), WorkKind::Event | WorkKind::Allocation),
         },
@@ -46,14 +47,11 @@ pub fn checks_arguments_first(at: CurrentStep) -> bool {
     }
 }
 
-/// What the open captures have against this step's call.
+/// Whether the open captures allow this step's call.
 pub fn check(at: CurrentStep, state: &State) -> Prediction {
     let captures = &state.captures;
-    if !captures.is_empty()
-        && Operands::of(at.step)
-            .named_graphs()
-            .any(|id| captures.adds_to(id))
-    {
+    let is_growing = |id| captures.adds_to(id);
+    if !captures.is_empty() && Operands::of(at.step).named_graphs().any(is_growing) {
         return unknown("a graph while a capture adds to it");
     }
     let is_foreign = |id: &CaptureId| captures.get(*id).caller.context != at.target_context();
@@ -104,7 +102,7 @@ fn check_call(at: CurrentStep, state: &State) -> Prediction {
             let is_empty = at.instance.presence(work) == Presence::Nothing;
             unless_skipped(is_empty && at.is_runtime(), result)
         }
-        Op::Sync(target) | Op::Poll(target) => check_looks_at(at, state, target),
+        Op::Sync(target) | Op::Poll(target) => check_sync_or_query(at, state, target),
         Op::Expect { ref query, .. } => check_query(at, state, query),
         Op::BeginCapture { stream, .. } => {
             check_legacy(at, captures, stream)?;
@@ -138,8 +136,8 @@ fn check_call(at: CurrentStep, state: &State) -> Prediction {
 fn check_query(at: CurrentStep, state: &State, query: &Query) -> Prediction {
     let captures = &state.captures;
     match *query {
-        Query::StreamIdle(stream) => check_looks_at(at, state, SyncTarget::Stream(stream)),
-        Query::EventDone(event) => check_looks_at(at, state, SyncTarget::Event(event)),
+        Query::StreamIdle(stream) => check_sync_or_query(at, state, SyncTarget::Stream(stream)),
+        Query::EventDone(event) => check_sync_or_query(at, state, SyncTarget::Event(event)),
         Query::Capture(stream) => require(check_legacy(at, captures, stream).is_ok(), IMPLICIT),
         Query::StreamPriority(stream) => {
             check_legacy(at, captures, stream).and(check_is_valid(at, captures, stream))
@@ -164,16 +162,14 @@ fn unless_skipped(may_skip: bool, result: Prediction) -> Prediction {
 /// A call that a capture would not replay, which the modes of the thread and of the captures may
 /// forbid.
 fn check_unsafe_call(at: CurrentStep, state: &State) -> Prediction {
-    let objects = |capture: &OpenCapture| match (state.threads.capture_mode(at), capture.mode) {
+    let forbids = |capture: &OpenCapture| match (state.threads.capture_mode(at), capture.mode) {
         (CaptureMode::Relaxed, _) | (_, CaptureMode::Relaxed) => false,
         (CaptureMode::Global, CaptureMode::Global) => true,
         _ => capture.caller.thread == at.step.thread,
     };
     let open = state.captures.of_process(at);
-    forbid(
-        UNSUPPORTED,
-        open.filter(|&id| objects(state.captures.get(id))),
-    )
+    let forbidding = open.filter(|&id| forbids(state.captures.get(id)));
+    forbid(UNSUPPORTED, forbidding)
 }
 
 /// The legacy stream would have to wait for each blocking stream that is capturing.
@@ -212,7 +208,7 @@ fn capture_holding(state: &State, event: EventId) -> Result<Option<CaptureId>, F
     Ok(Some(position.capture))
 }
 
-fn check_looks_at(at: CurrentStep, state: &State, target: SyncTarget) -> Prediction {
+fn check_sync_or_query(at: CurrentStep, state: &State, target: SyncTarget) -> Prediction {
     let by_mode = check_unsafe_call(at, state);
     match target {
         SyncTarget::Device => forbid(UNSUPPORTED, state.captures.of_process(at))?,

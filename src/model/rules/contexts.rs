@@ -1,10 +1,12 @@
 //! Calls that make a context, or that name what belongs to another one.
 
 use super::operands::Operands;
-use crate::model::bytes::{Engine, footprint};
+use super::work::is_peer;
+use crate::model::bytes::footprint;
+use crate::model::memory::Engine;
 use crate::model::memory::Obstacle::{ClosedPool, GraphMemory, OtherContext, Protected};
 use crate::model::state::State;
-use crate::model::step::{CurrentStep, Prediction, is_peer, known_if, require, unknown};
+use crate::model::step::{CurrentStep, Prediction, known_if, require, unknown};
 use crate::plan::{ContextId, ContextKind, Op, Work, WorkKind};
 use crate::spec::words::MemoryKind;
 use crate::spec::{Attribute, ErrorCode};
@@ -49,18 +51,19 @@ pub fn check(at: CurrentStep, state: &State) -> Prediction {
     }
     let contexts = Operands::of(at.step).contexts(at, &state.graphs);
     let is_own = |&context: &ContextId| match at.step.op {
-        Op::Enqueue { .. } | Op::Destroy(_) => at.are_one(context, here),
+        Op::Enqueue { .. } | Op::Destroy(_) => at.is_same_context(context, here),
         _ => context == here,
     };
     known_if(contexts.iter().all(is_own), "a graph that spans contexts")
 }
 
 fn check_stream(at: CurrentStep, work: &Work) -> Prediction {
-    let is_target = |context| at.are_one(context, at.target_context());
+    let is_target = |context| at.is_same_context(context, at.target_context());
     match *work {
-        Work::Record { event, .. } => {
-            require(is_target(at.owner(event)), ErrorCode::INVALID_HANDLE)
-        }
+        Work::Record { event, .. } => require(
+            is_target(at.context_of_event(event)),
+            ErrorCode::INVALID_HANDLE,
+        ),
         Work::Copy { .. }
         | Work::CopyBox(_)
         | Work::Memset(_)
@@ -83,14 +86,13 @@ pub fn check_operands(at: CurrentStep, state: &State, work: &Work, is_node: bool
     if let Work::Record { event, .. } | Work::Wait { event, .. } = *work
         && !matches!(at.step.op, Op::Enqueue { .. })
     {
-        let may_use = at.are_one(at.owner(event), target) || matches!(work, Work::Wait { .. });
+        let may_use = at.is_same_context(at.context_of_event(event), target)
+            || matches!(work, Work::Wait { .. });
         let is_original = state.events.import_of(event).is_none();
-        return known_if(
-            may_use && is_original,
-            "a node with an event from elsewhere",
-        );
+        let situation = "a node with an event from elsewhere";
+        return known_if(may_use && is_original, situation);
     }
-    let is_known = footprint(work).into_iter().all(|(area, kind)| {
+    let is_known = footprint(work).all(|(area, kind)| {
         let (region, buffer, writes) = (area.hull(), at.buffer(area.buffer), kind.changes_bytes());
         let obstacle = |context| memory.obstacle(at, region, writes, Engine::Kernel, context);
         let mut registrations = memory.registrations.within(region);
@@ -105,8 +107,6 @@ pub fn check_operands(at: CurrentStep, state: &State, work: &Work, is_node: bool
             _ => true,
         }
     });
-    known_if(
-        is_known,
-        "this use of memory that its context has not mapped",
-    )
+    let situation = "this use of memory that its context has not mapped";
+    known_if(is_known, situation)
 }

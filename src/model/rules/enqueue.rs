@@ -52,7 +52,7 @@ fn check_captured(at: CurrentStep, state: &State, work: &Work, capture: CaptureI
         }
         Work::Kernel(_) => {
             // Only the driver's refusal reaches the capture.
-            let reached = (!at.checks_launches_itself()).then_some(capture);
+            let reached = (!work::runtime_checks_launches(at)).then_some(capture);
             work::check(at, &state.memory, work, false).map_err(|fault| fault.invalidating(reached))
         }
         Work::Alloc(id) => match at.buffer(id).kind {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{contexts, work};
-use crate::exec::Reply;
 use crate::model::bytes::footprint;
 use crate::model::graph::{BuiltGraph, NodeType, Resource};
 use crate::model::state::State;
@@ -71,9 +70,8 @@ fn check_node(at: CurrentStep, state: &State, work: &Work, earlier: &mut Earlier
     check_node_work(at, state, work)
 }
 
-/// Notes the errors of the step's nodes that must be refused. Returns the step's reply, if one of
-/// them may not be refused in that way.
-pub fn refuse_nodes(at: CurrentStep, state: &mut State) -> Option<Reply> {
+/// The step's nodes that have an `error`, each with its prediction.
+pub fn predict_refused<'a>(at: CurrentStep<'a>, state: &State) -> Vec<(&'a Node, Prediction)> {
     let mut refused = vec![];
     if let Op::CreateGraph { nodes, .. }
     | Op::Edit {
@@ -83,33 +81,14 @@ pub fn refuse_nodes(at: CurrentStep, state: &mut State) -> Option<Reply> {
     {
         _ = check_nodes(at, state, nodes, &mut Earlier::default(), &mut refused);
     }
-    let mut wrong = None;
-    for (node, prediction) in refused {
-        let accepts = |code| node.errors.iter().any(|error| error.covers(code));
-        let Err(fault) = prediction else {
-            wrong.get_or_insert(Reply::WrongNodeResult(node.id, ErrorCode::NONE));
-            continue;
-        };
-        match fault.reply(accepts) {
-            Reply::Error(code) if accepts(code) => state.threads.note_error(at, fault.exact_code()),
-            Reply::Error(code) => _ = wrong.get_or_insert(Reply::WrongNodeResult(node.id, code)),
-            other => {
-                state.threads.note_error(at, None);
-                wrong.get_or_insert(other);
-            }
-        }
-    }
-    wrong
+    refused
 }
 
 /// Whether the work can be a node.
 pub fn check_node_work(at: CurrentStep, state: &State, work: &Work) -> Prediction {
-    let (memory, areas) = (&state.memory, footprint(work));
-    let mut used = areas.iter().map(|(it, _)| memory.buffers.get(it.buffer));
-    known_if(
-        used.all(|it| !it.lost_a_node || it.is_outstanding),
-        ORPHANED,
-    )?;
+    let memory = &state.memory;
+    let mut used = footprint(work).map(|(it, _)| memory.buffers.get(it.buffer));
+    known_if(used.all(|it| !it.is_orphaned || it.is_allocated), ORPHANED)?;
     contexts::check_operands(at, state, work, true)?;
     match *work {
         Work::Alloc(id) => memory.check_alloc_node(at, id),
@@ -133,7 +112,7 @@ fn check_free_node(at: CurrentStep, state: &State, region: Region) -> Prediction
     let is_reserved = at.kind(region) == MemoryKind::Virtual;
     known_if(!is_reserved, "a node that frees a reservation")?;
     valid_if(region.offset == 0 && allocation.of_graph)?;
-    known_if(!allocation.lost_a_node, ORPHANED)?;
+    known_if(!allocation.is_orphaned, ORPHANED)?;
     if !allocation.freed_in.is_empty() && state.graphs.has_edits() {
         return unknown("a second node that frees the same memory, after a graph was edited");
     }
@@ -193,8 +172,8 @@ pub fn check_edit(at: CurrentStep, state: &State, id: GraphId, edit: &GraphEdit)
 
 pub fn check_launch(at: CurrentStep, state: &State, id: ExecId) -> Prediction {
     let exec = state.graphs.exec(id);
-    let is_outstanding = |&buffer: &BufferId| state.memory.buffers.get(buffer).is_outstanding;
-    valid_if(exec.auto_free || !exec.graph.allocations().iter().any(is_outstanding))?;
+    let is_allocated = |&buffer: &BufferId| state.memory.buffers.get(buffer).is_allocated;
+    valid_if(exec.auto_free || !exec.graph.allocations().iter().any(is_allocated))?;
     let is_captured = |need: &Resource| match *need {
         Resource::Event(event) => state.events.get(event).captured.is_some(),
         _ => false,

@@ -14,6 +14,10 @@ const LARGEST_2D_ARRAY: [u64; 3] = [131_072, 65_536, 1];
 const LARGEST_3D_ARRAY: [u64; 3] = [16_384; 3];
 const LARGEST_NARROW_3D_ARRAY: [u64; 3] = [8192, 8192, 32_768];
 
+fn is_granular(at: CurrentStep, size: u64) -> bool {
+    size.is_multiple_of(at.facts.granularity)
+}
+
 fn check_array(extent: Extent) -> Prediction {
     let fits = |most: [u64; 3]| extent.zip(most.into(), u64::min) == extent;
     valid_if(extent.bytes > 0)?;
@@ -29,7 +33,7 @@ pub fn check_alloc(at: CurrentStep, memory: &Memory, id: BufferId) -> Prediction
     let (buffer, placement) = (at.buffer(id), &memory.placement);
     match (buffer.kind, buffer.extent) {
         (Array, Some(extent)) => check_array(extent)?,
-        (Virtual, _) => valid_if(at.is_granular(buffer.size) && buffer.size > 0)?,
+        (Virtual, _) => valid_if(is_granular(at, buffer.size) && buffer.size > 0)?,
         (Pinned, _) => check_host_room(buffer.size)?,
         _ if buffer.size > 0 || buffer.kind == Pageable => {}
         (Managed, _) if at.is_runtime() => unknown("0 bytes of managed memory")?,
@@ -41,9 +45,9 @@ pub fn check_alloc(at: CurrentStep, memory: &Memory, id: BufferId) -> Prediction
 pub fn check_free(at: CurrentStep, memory: &Memory, region: Region) -> Prediction {
     let (id, buffer) = (region.buffer, at.buffer(region.buffer));
     valid_if(region.offset == 0)?;
-    valid_if(memory.buffers.get(id).is_outstanding || id == BufferId::NULL)?;
+    valid_if(memory.buffers.get(id).is_allocated || id == BufferId::NULL)?;
     let is_handle = buffer.import_of.is_some() && buffer.pool.is_none();
-    if is_handle && !at.are_one(buffer.context, at.step.context) {
+    if is_handle && !at.is_same_context(buffer.context, at.step.context) {
         return unknown("closing an import in another context");
     }
     // Pageable memory reaches CUDA's free only in a step that must fail.
@@ -84,7 +88,7 @@ pub fn check_unregister(at: CurrentStep, memory: &Memory, region: Region) -> Pre
 }
 
 pub fn check_create_physical(at: CurrentStep, memory: &Memory, size: u64) -> Prediction {
-    valid_if(size > 0 && at.is_granular(size))?;
+    valid_if(size > 0 && is_granular(at, size))?;
     memory.placement.check_room(at, size, 0)
 }
 
@@ -96,7 +100,7 @@ pub fn check_map(
     offset: u64,
 ) -> Prediction {
     valid_if(at.kind(region) == Virtual && region.size > 0)?;
-    let is_aligned = [region.offset, region.size, offset].map(|bytes| at.is_granular(bytes));
+    let is_aligned = [region.offset, region.size, offset].map(|bytes| is_granular(at, bytes));
     let fits = is_aligned == [true; 3] && mappings.within(region).next().is_none();
     let is_whole = offset == 0 && region.size == mappings.physical(physical).size;
     match (fits, is_whole) {
@@ -136,15 +140,13 @@ pub fn check_export(at: CurrentStep, state: &State, of: Shared) -> Prediction {
         Shared::Event(id) => {
             known_if(events.original(id) == id, AGAIN)?;
             require(events.get(id).interprocess, ErrorCode::INVALID_HANDLE)?;
-            at.owner(id)
+            at.context_of_event(id)
         }
         Shared::PoolMemory(id) => {
             let pool = memory.pools.get(memory.buffers.pool_of(at, id));
+            let is_known = at.buffer(id).size > 0 && pool.sharing == Sharing::Exported;
             let situation = "an export of memory whose pool has not been exported";
-            return known_if(
-                at.buffer(id).size > 0 && pool.sharing == Sharing::Exported,
-                situation,
-            );
+            return known_if(is_known, situation);
         }
         Shared::Pool(id) => {
             let pool = memory.pools.get(PoolKey::of(at, id));
@@ -157,7 +159,7 @@ pub fn check_export(at: CurrentStep, state: &State, of: Shared) -> Prediction {
             return require(memory.mappings.physical(id).is_shareable, Fault::refused());
         }
     };
-    let is_own = at.are_one(owner, at.step.context);
+    let is_own = at.is_same_context(owner, at.step.context);
     known_if(is_own, "an export from another context")
 }
 

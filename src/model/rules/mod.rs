@@ -19,6 +19,7 @@ use crate::plan::{Handle, Op, PoolId, StreamId};
 use crate::spec::ErrorCode;
 pub use enqueue::queued_start_of_batch;
 
+/// Where both a capture and an argument make the call fail, the one that CUDA checks first counts.
 pub fn predict(at: CurrentStep, state: &State) -> Prediction {
     let arguments = check_arguments(at, state).and_then(|()| contexts::check(at, state));
     match (capture::check(at, state), arguments) {

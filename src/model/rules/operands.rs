@@ -11,10 +11,10 @@ use crate::plan::{
 #[derive(Default)]
 pub struct Operands {
     pub buffers: Vec<BufferId>,
-    /// Events that the call looks at.
+    /// Events whose record the call waits for or asks about.
+    pub awaited: Vec<EventId>,
+    /// Events that its work or its nodes name.
     pub events: Vec<EventId>,
-    /// Events that it records, or that its nodes name.
-    pub recorded: Vec<EventId>,
     /// Graphs whose nodes the call reads.
     pub graphs: Vec<GraphId>,
     /// A graph that it only counts or edits.
@@ -42,12 +42,12 @@ impl Operands {
             | Op::Unmap(region) => all.buffers.push(region.buffer),
             Op::Blocking(ref work) | Op::Enqueue { ref work, .. } => {
                 if let Work::Wait { event, .. } = *work {
-                    all.events.push(event);
+                    all.awaited.push(event);
                 }
                 all.add_work(work);
             }
             Op::Sync(SyncTarget::Event(id)) | Op::Poll(SyncTarget::Event(id)) => {
-                all.events.push(id)
+                all.awaited.push(id)
             }
             Op::Edit { graph, .. } => all.edited = Some(graph),
             Op::CloneGraph { of: id, .. } | Op::Instantiate { graph: id, .. } => {
@@ -69,7 +69,7 @@ impl Operands {
     fn add_argument(&mut self, argument: &RawArgument) {
         match *argument {
             RawArgument::Address(region) => self.buffers.push(region.buffer),
-            RawArgument::Event(event) => self.recorded.push(event),
+            RawArgument::Event(event) => self.events.push(event),
             RawArgument::Graph(graph) => self.graphs.push(graph),
             RawArgument::Exec(exec) => self.exec = Some(exec),
             _ => {}
@@ -102,8 +102,8 @@ impl Operands {
             | Query::HostFlags(region)
             | Query::Access(region)
             | Query::Range { region, .. } => self.buffers.push(region.buffer),
-            Query::EventDone(event) => self.events.push(*event),
-            Query::Elapsed { start, end } => self.events.extend([start, end]),
+            Query::EventDone(event) => self.awaited.push(*event),
+            Query::Elapsed { start, end } => self.awaited.extend([start, end]),
             Query::GraphDot(graph) => self.graphs.push(*graph),
             Query::GraphNodes(id) | Query::GraphEdges(id) | Query::GraphRoots(id) => {
                 self.edited = Some(*id)
@@ -114,12 +114,11 @@ impl Operands {
     }
 
     fn add_work(&mut self, work: &Work) {
-        let areas = footprint(work).into_iter();
-        self.buffers.extend(areas.map(|(area, _)| area.buffer));
+        footprint(work).for_each(|(area, _)| self.buffers.push(area.buffer));
         match *work {
             Work::LaunchGraph(exec) | Work::UploadGraph(exec) => self.exec = Some(exec),
             Work::Child { graph, .. } => self.graphs.push(graph),
-            Work::Record { event, .. } | Work::Wait { event, .. } => self.recorded.push(event),
+            Work::Record { event, .. } | Work::Wait { event, .. } => self.events.push(event),
             _ => {}
         }
     }

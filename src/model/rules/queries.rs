@@ -1,6 +1,7 @@
 //! The results of the calls behind expectations.
 
 use super::update::check_switchable;
+use super::work::counts_as_managed;
 use crate::model::memory::{Memory, PoolKey};
 use crate::model::state::State;
 use crate::model::step::{CurrentStep, Fault, Prediction, known_if, require, unknown, valid_if};
@@ -24,7 +25,7 @@ pub fn check(at: CurrentStep, state: &State, query: &Query) -> Prediction {
         },
         Query::Range { region, .. } => match at.kind(region) {
             Managed => valid_if(region.size > 0),
-            _ if at.counts_as_managed(region) => {
+            _ if counts_as_managed(at, region) => {
                 unknown("the attributes of host memory on this device")
             }
             _ => Err(ErrorCode::INVALID_VALUE.into()),
@@ -49,7 +50,7 @@ pub fn check(at: CurrentStep, state: &State, query: &Query) -> Prediction {
 /// The region must start at a byte of a live allocation, or be `nullptr`.
 fn check_has_address(at: CurrentStep, memory: &Memory, region: Region) -> Prediction {
     let id = region.buffer;
-    let is_live = region.offset < at.buffer(id).size && memory.buffers.get(id).is_outstanding;
+    let is_live = region.offset < at.buffer(id).size && memory.buffers.get(id).is_allocated;
     let is_known = is_live || id == BufferId::NULL;
     known_if(is_known, "an address with no allocation behind it")
 }
@@ -57,17 +58,14 @@ fn check_has_address(at: CurrentStep, memory: &Memory, region: Region) -> Predic
 fn check_elapsed(at: CurrentStep, state: &State, events: [EventId; 2]) -> Prediction {
     const INVALID: ErrorCode = ErrorCode::INVALID_HANDLE;
     const NO_TIME: &[ErrorCode] = &[ErrorCode::INVALID_VALUE, INVALID, ErrorCode::CAPTURED_EVENT];
-    let [start, end] = events.map(|event| at.owner(event));
-    require(at.are_one(start, end), INVALID)?;
+    let [start, end] = events.map(|event| at.context_of_event(event));
+    require(at.is_same_context(start, end), INVALID)?;
     let tasks = events.map(|event| state.events.recorded(&state.schedule, event));
     let events = events.map(|event| state.events.get(event));
     let is_captured = events.iter().any(|event| event.captured.is_some());
     require(!is_captured, Fault::one_of(NO_TIME))?;
     let have_times = events.iter().all(|event| event.timing) && !tasks.contains(&None);
     require(have_times, INVALID)?;
-    let is_blocked = |&task: &_| state.schedule.is_blocked(task);
-    require(
-        !tasks.iter().flatten().any(is_blocked),
-        ErrorCode::NOT_READY,
-    )
+    let can_run = |&task: &_| !state.schedule.is_blocked(task);
+    require(tasks.iter().flatten().all(can_run), ErrorCode::NOT_READY)
 }

@@ -19,17 +19,14 @@ pub fn find(at: CurrentStep, state: &State) -> Option<Diagnostic> {
     {
         operands.buffers.push(buffer);
     }
-    for &event in &operands.events {
+    for &event in &operands.awaited {
         state.events.check_record_is_known(at, event);
     }
     let of_buffer = |&id: &BufferId| {
         let message = |name, _| format!("{name} is used after it is freed");
         let note = "once the call that frees it has returned, no new call may use its address";
-        Some(
-            if_gone(at, gone, Resource::Buffer(id), message)?
-                .label("used here")
-                .note(note),
-        )
+        let diagnostic = if_gone(at, gone, Resource::Buffer(id), message)?;
+        Some(diagnostic.label("used here").note(note))
     };
     let of_event = |&id: &EventId| {
         let (original, name) = (state.events.import_of(id)?, &at.instance.names.events[id.0]);
@@ -39,7 +36,7 @@ pub fn find(at: CurrentStep, state: &State) -> Option<Diagnostic> {
     let of_context = |&id: &_| if_gone(at, gone, Resource::Context(id), graph_uses);
     let read = operands.graphs.iter().map(|&id| graphs.get(id));
     let mut read = read.chain(operands.exec.map(|id| &graphs.exec(id).graph));
-    let mut events = operands.events.iter().chain(&operands.recorded);
+    let mut events = operands.awaited.iter().chain(&operands.events);
     read.find_map(|graph| of_graph(at, gone, graph))
         .or_else(|| operands.buffers.iter().find_map(of_buffer))
         .or_else(|| of_import(at, state))
@@ -72,10 +69,11 @@ fn graph_uses(name: String, fate: &str) -> String {
 }
 
 fn of_graph(at: CurrentStep, gone: &Gone, graph: &BuiltGraph) -> Option<Diagnostic> {
-    if graph.summary.get().is_none() && !at.spend(graph.size(), "uses of large graphs") {
+    if graph.summary.get().is_none() && !at.spend(graph.size, "uses of large graphs") {
         return None;
     }
     let needs = &graph.summary().needs;
+    // The intersection of the two costs as much as the smaller one.
     let mut both = [gone.resources(), needs];
     both.sort_by_key(|resources| resources.len());
     let [fewer, more] = both;
@@ -109,7 +107,7 @@ fn of_import(at: CurrentStep, state: &State) -> Option<Diagnostic> {
             let message = |name, fate| format!("{name} is imported after it is {fate}");
             if_gone(at, &state.gone, original, message)
         }
-        Op::Free(region) if !buffers.get(region.buffer).is_outstanding => {
+        Op::Free(region) if !buffers.get(region.buffer).is_allocated => {
             at.buffer(region.buffer).import_of?;
             let open = buffers.open_handles(at).next()?;
             let name = &open.name;

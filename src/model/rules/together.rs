@@ -20,7 +20,7 @@ use crate::spec::words::PoolAttribute::{Reserved, ReservedHigh, UsedHigh};
 
 type Claims = Vec<(Subject, Claim)>;
 
-/// What the step needs of the other rounds, if it is in one.
+/// The step's claims, if it is in a round.
 pub fn claims(at: CurrentStep, state: &State) -> Claims {
     let mut all = vec![];
     if at.together().is_some() {
@@ -56,10 +56,8 @@ fn add_op(at: CurrentStep, state: &State, all: &mut Claims) {
         PoolRef::GraphMemory => Subject::GraphMemory,
     };
     let mut change = |id: BufferId| {
-        let pool = at
-            .buffer(id)
-            .pool
-            .filter(|_| !state.memory.buffers.get(id).of_graph);
+        let of_graph = state.memory.buffers.get(id).of_graph;
+        let pool = at.buffer(id).pool.filter(|_| !of_graph);
         all.extend(pool.map(|pool| (of(Handle::Pool(pool)), Use)));
         all.extend((id != BufferId::NULL).then_some((Subject::Buffer(id), Change)));
     };
@@ -107,7 +105,7 @@ fn add_operands(at: CurrentStep, state: &State, all: &mut Claims) {
     let operands = Operands::of(at.step);
     let buffers = operands.buffers.iter();
     all.extend(buffers.map(|&id| (Subject::Buffer(id), Use)));
-    let events = operands.events.iter().chain(&operands.recorded);
+    let events = operands.awaited.iter().chain(&operands.events);
     let mut handles = Vec::from_iter(events.map(|&id| Handle::Event(id)).chain(operands.target));
     handles.extend(operands.exec.map(Handle::Exec));
     handles.extend(operands.named_graphs().map(Handle::Graph));
@@ -136,9 +134,9 @@ fn handle_in(argument: &RawArgument) -> Option<Handle> {
 fn add_nodes(at: CurrentStep, graph: &BuiltGraph, all: &mut Claims) {
     let is_launch = matches!(at.work(), Some(Work::LaunchGraph(_)));
     let effect = if is_launch { Change } else { Use };
-    at.spend(graph.size(), "uses of large graphs");
+    at.spend(graph.size, "uses of large graphs");
     graph.walk(&mut |node| {
-        let areas = footprint(node.work()).into_iter();
+        let areas = footprint(node.work());
         all.extend(areas.map(|(area, _)| (Subject::Buffer(area.buffer), Use)));
         match *node.work() {
             Work::Wait { event, .. } => all.push((subject(at, Handle::Event(event)), Use)),
@@ -155,11 +153,11 @@ fn add_nodes(at: CurrentStep, graph: &BuiltGraph, all: &mut Claims) {
 /// legacy stream's barrier.
 pub fn check_nothing_is_held(at: CurrentStep, schedule: &Schedule) {
     if let Some(blocked) = at.together().and_then(|_| schedule.blocked().next()) {
-        let gate = &schedule.gate_of(blocked).site;
+        let blocker = &schedule.blocker_of(blocked).site;
         let diagnostic = Diagnostic::new(at.span(), "a round may wait for work that cannot run")
-            .related(gate.span(), "this stream cannot go on")
+            .related(blocker.span(), "this stream cannot go on")
             .help("let all work run while the rounds of `together` do");
-        at.report(HazardKind::Deadlock, Some(gate.step), diagnostic);
+        at.report(HazardKind::Deadlock, Some(blocker.step), diagnostic);
     }
 }
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::graph::check_node_work;
+use super::work::is_unified_copy;
 use crate::model::bytes::{Area, transfers};
 use crate::model::graph::{BuiltGraph, BuiltNode, NodeType};
 use crate::model::state::State;
@@ -16,7 +17,7 @@ use crate::spec::words::{MemoryKind, UpdateResult};
 
 const UPDATE_FAILURE: ErrorCode = ErrorCode::GRAPH_EXEC_UPDATE_FAILURE;
 
-/// CUDA does not move an operand of an executable's copy from one of these to another.
+/// A class of memory. An update cannot move an operand of a copy from one class to another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
     Plain(MemoryKind),
@@ -39,7 +40,7 @@ fn is_one_row(copy: &Work) -> bool {
     !matches!(copy, Work::CopyBox(copy) if copy.extent.volume() != copy.extent.bytes)
 }
 
-/// What any pairing of two graphs' nodes keeps: each node's type and its counts of edges.
+/// Each node's type, in-degree and out-degree, sorted. Isomorphic graphs have equal outlines.
 fn outline(graph: &BuiltGraph) -> Vec<(NodeType, usize, usize)> {
     let describe = |node: &Arc<BuiltNode>| (node.node_type(), node.after.len(), 0);
     let mut nodes: Vec<_> = graph.nodes.iter().map(describe).collect();
@@ -247,15 +248,12 @@ fn compare_copies(
     if is_captured && (old.iter().all(is_host) || new.iter().all(is_host)) {
         return unknown("an update of a captured copy within the host");
     }
-    let [was_unified, is_unified] = both.map(|work| at.is_unified_copy(work));
+    let [was_unified, is_unified] = both.map(|work| is_unified_copy(at, work));
     if old != new {
         // The driver builds a device pool out of virtual memory, and may take one for the other.
-        let as_pool = |it| {
-            if it == Plain(Virtual) {
-                Pool(Device)
-            } else {
-                it
-            }
+        let as_pool = |class| match class {
+            Plain(Virtual) => Pool(Device),
+            _ => class,
         };
         valid_if((was_unified && is_unified) || old.map(as_pool) == new.map(as_pool))?;
         return unknown("a copy that moves between these kinds of memory");

@@ -3,15 +3,13 @@
 use crate::model::bytes::{Area, migrations, transfers};
 use crate::model::handles::Graphs;
 use crate::model::memory::Memory;
-use crate::model::step::{
-    CurrentStep, Fault, Prediction, is_peer, known_if, require, unknown, valid_if,
-};
+use crate::model::step::{CurrentStep, Fault, Prediction, known_if, require, unknown, valid_if};
 use crate::plan::{
-    BoxCopy, BufferId, Launch, LaunchOptions, Location, Memset, Op, Region, Step, StreamId,
-    Surface, Update, Work, WorkKind,
+    BoxCopy, BufferId, Launch, LaunchOptions, Location, Memset, Node, Op, Region, Route, Step,
+    StreamId, Surface, Update, Work, WorkKind,
 };
 use crate::spec::words::PointerKind::{Device, Managed, Pageable, Pinned};
-use crate::spec::words::{Advice, Attachment, MemoryKind};
+use crate::spec::words::{Advice, Attachment, Cuda, MemoryKind};
 use crate::spec::{Attribute, ErrorCode};
 
 const INVALID_CONFIGURATION: ErrorCode = ErrorCode(9);
@@ -27,6 +25,7 @@ pub fn launches_own_kernel(step: &Step, graphs: &Graphs) -> bool {
         Work::Child { graph, .. } => graphs.get(graph).has_own_kernel,
         _ => matches!(work, Work::Kernel(Launch::Own { .. })),
     };
+    let is_added = |node: &Node| node.errors.is_empty() && is_one(&node.work);
     match step.op {
         Op::Enqueue { ref work, .. } => is_one(work),
         Op::Instantiate { graph, .. } => graphs.get(graph).has_own_kernel,
@@ -35,11 +34,37 @@ pub fn launches_own_kernel(step: &Step, graphs: &Graphs) -> bool {
             Update::Whole { graph, .. } => graphs.get(graph).has_own_kernel,
             Update::Enable { .. } => false,
         },
-        _ => step
-            .nodes()
-            .iter()
-            .any(|node| node.errors.is_empty() && is_one(&node.work)),
+        _ => step.nodes().into_iter().any(is_added),
     }
+}
+
+fn route_of(work: &Work) -> Option<Route> {
+    match work {
+        Work::Copy { route, .. } => Some(*route),
+        Work::CopyBox(copy) => Some(copy.route),
+        _ => None,
+    }
+}
+
+pub fn is_peer(work: &Work) -> bool {
+    route_of(work) == Some(Route::Peer)
+}
+
+/// Whether the work is a copy that leaves its direction to CUDA.
+pub fn is_unified_copy(at: CurrentStep, work: &Work) -> bool {
+    let ends = transfers(work).next().zip(route_of(work));
+    ends.is_some_and(|((from, to), route)| at.instance.is_unified(from.hull(), to.hull(), route))
+}
+
+/// CUDA 12's runtime refuses a bad launch before the driver sees it, with a code of its own.
+pub fn runtime_checks_launches(at: CurrentStep) -> bool {
+    at.is_runtime() && at.instance.cuda == Cuda::V12
+}
+
+/// Whether the calls for managed memory accept the region.
+pub fn counts_as_managed(at: CurrentStep, region: Region) -> bool {
+    let accepts_any = at.facts.has(Attribute::PageableMemoryAccess);
+    at.kind(region) == MemoryKind::Managed || (accepts_any && at.kind(region).is_host_visible())
 }
 
 pub fn check(at: CurrentStep, memory: &Memory, work: &Work, is_node: bool) -> Prediction {
@@ -61,7 +86,7 @@ pub fn check(at: CurrentStep, memory: &Memory, work: &Work, is_node: bool) -> Pr
             options,
             ..
         }) if !fits_device(at, grid, block) => {
-            match at.checks_launches_itself() && !is_node {
+            match runtime_checks_launches(at) && !is_node {
                 // These launches go through other calls, and have further reasons to be refused.
                 _ if options != LaunchOptions::default() => unknown(OWN_KERNEL),
                 true => Err(INVALID_CONFIGURATION.into()),
@@ -202,7 +227,7 @@ fn check_memset(at: CurrentStep, memory: &Memory, memset: &Memset) -> Prediction
 }
 
 fn check_managed(at: CurrentStep, region: Region, to: Option<Location>) -> Prediction {
-    valid_if(region.size > 0 && at.counts_as_managed(region))?;
+    valid_if(region.size > 0 && counts_as_managed(at, region))?;
     match (at.kind(region), to) {
         (MemoryKind::Pinned, _) => unknown("pinned memory taken as managed"),
         (_, Some(Location::Numa(1..))) => unknown("a NUMA node that a host may lack"),

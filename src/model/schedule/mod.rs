@@ -1,24 +1,24 @@
 //! Tasks: each piece of work that has been issued, whether it has run, and the detector that orders
 //! them.
 //!
-//! A task runs as soon as it is issued, unless it is behind a gate: a hold, or a `wait_value` that
-//! is not satisfied. It gets its stamp when it runs.
+//! A task runs as soon as it is issued, unless it is *blocked*: it is, or follows, a hold or a
+//! `wait_value` that is not satisfied. It gets its stamp when it runs.
 
+mod delays;
 mod rounds;
 mod site;
-mod timeline;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
 use crate::order::{
-    AccessKind, Clocks, Context, Detector, Epoch, NewWork, Queued, Stamp, Stream, SyncScope, Thread,
+    AccessKind, Clocks, Context, Detector, Epoch, Queued, Slot, Stamp, Stream, SyncScope, Thread,
 };
 use crate::plan::{BufferId, Work};
+use delays::{Delays, Moment};
 use rounds::Fork;
 pub use site::{Actor, MemoryAccess, Site};
-use timeline::{Moment, Timeline};
 
 /// Names a task. Tasks are numbered in the order in which they are issued.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +46,7 @@ pub struct Blocked {
     pub work: Work,
     /// How many of `after` are blocked too.
     missing: usize,
+    /// The blocked tasks that have this one in their `after`.
     followers: Vec<TaskId>,
 }
 
@@ -62,6 +63,7 @@ impl Task {
         Some(self.progress.as_ref().ok()?.moment)
     }
 
+    /// Whether the task had been issued, and had not run, when this step began.
     pub fn was_blocked_before(&self, step: usize) -> bool {
         self.site.step < step && !matches!(&self.progress, Ok(ran) if ran.during_step < step)
     }
@@ -71,7 +73,7 @@ impl Task {
 #[derive(Clone, Default)]
 pub struct Schedule {
     pub detector: Detector<Site, TaskId>,
-    timeline: Timeline,
+    delays: Delays,
     /// The index of the step being made, or at teardown the count of steps.
     pub now: usize,
     /// The thread of the step being made.
@@ -98,7 +100,7 @@ impl Schedule {
         &self.detector.clocks
     }
 
-    pub fn slot(&mut self, on: Stream, queued: Queued, after: &[TaskId]) -> NewWork<TaskId> {
+    pub fn slot(&mut self, on: Stream, queued: Queued, after: &[TaskId]) -> Slot<TaskId> {
         self.detector.slot(on, queued, after, end_of(&self.tasks))
     }
 
@@ -108,8 +110,8 @@ impl Schedule {
     }
 
     pub fn before_peer_copy(&mut self, contexts: &[Context]) -> Vec<TaskId> {
-        self.detector
-            .before_peer_copy(contexts, end_of(&self.tasks))
+        let end_of = end_of(&self.tasks);
+        self.detector.before_peer_copy(contexts, end_of)
     }
 
     pub fn destroy_stream(&mut self, stream: Stream) {
@@ -128,7 +130,7 @@ impl Schedule {
 
     /// The access that freed the buffer, unless it has been allocated since.
     pub fn free_of(&self, buffer: BufferId) -> Option<&Arc<MemoryAccess>> {
-        let life = self.detector.life(buffer.0 as u64);
+        let life = self.detector.last_alloc_or_free(buffer.0 as u64);
         life.filter(|access| access.kind == AccessKind::Free)
     }
 
@@ -170,7 +172,7 @@ impl Schedule {
         recent.filter(|&id| !self.host_has_waited_for(id))
     }
 
-    /// The latest such task that passes the test, and how many were looked at.
+    /// The latest pending task that passes the test, and how many were looked at.
     pub fn find_pending(&self, test: impl Fn(&Task) -> bool) -> (Option<&Task>, u64) {
         let mut count = 0;
         let tasks = self.pending().map(|id| self.task(id));
@@ -187,8 +189,8 @@ impl Schedule {
         blocked.take(self.blocked)
     }
 
-    /// The gate that a blocked task is behind, which may be the task itself.
-    pub fn gate_of(&self, mut id: TaskId) -> &Task {
+    /// The hold or the wait that a blocked task is behind, which may be the task itself.
+    pub fn blocker_of(&self, mut id: TaskId) -> &Task {
         while let Some(Blocked { after, .. }) = self.task(id).blocked()
             && let Some(&earlier) = after.iter().find(|&&earlier| self.is_blocked(earlier))
         {
@@ -199,7 +201,7 @@ impl Schedule {
 
     /// The delays between two tasks, if the first is ordered before the second.
     pub fn least_time(&mut self, from: TaskId, to: TaskId) -> Option<u64> {
-        self.timeline
+        self.delays
             .least_time(self.task(from).moment()?, self.task(to).moment()?)
     }
 
@@ -235,7 +237,7 @@ impl Schedule {
         let earlier = after.iter().filter_map(|id| self.tasks[id.0].moment());
         let progress = Ok(Ran {
             stamp,
-            moment: self.timeline.add_work(earlier, time),
+            moment: self.delays.add_work(earlier, time),
             during_step: self.now,
         });
         if id == self.next_id() {
@@ -271,7 +273,7 @@ impl Schedule {
         for stamp in tasks().filter_map(Task::stamp) {
             self.detector.clocks.wait_for(self.thread, stamp);
         }
-        self.timeline.add_wait(tasks().filter_map(Task::moment));
+        self.delays.add_wait(tasks().filter_map(Task::moment));
         while self.fork.is_none()
             && self.first_pending < self.tasks.len()
             && self.host_has_waited_for(TaskId(self.first_pending))

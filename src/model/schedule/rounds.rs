@@ -4,7 +4,7 @@
 //! rounds may reach a shared stream in either order, so neither follows the other there, and
 //! neither's sync is sure to wait for the other. What comes after the rounds follows them all.
 
-use super::timeline::Moment;
+use super::delays::Moment;
 use super::{Schedule, TaskId};
 use crate::order::{Streams, Thread};
 use crate::plan::{Instance, Step, Together};
@@ -32,7 +32,7 @@ impl Schedule {
         }
         if let Some(fork) = &mut self.fork {
             let streams = std::mem::replace(&mut self.detector.streams, fork.start.0.clone());
-            let last_wait = std::mem::replace(&mut self.timeline.host, fork.start.1);
+            let last_wait = std::mem::replace(&mut self.delays.host, fork.start.1);
             fork.finished.push((self.thread, (streams, last_wait)));
         }
         if let Some(fork) = self.fork.take_if(|fork| fork.end <= self.now) {
@@ -47,7 +47,7 @@ impl Schedule {
     fn begin_round(&mut self, together: &Together) {
         self.fork.get_or_insert_with(|| Fork {
             end: together.steps().end,
-            start: (self.detector.streams.clone(), self.timeline.host),
+            start: (self.detector.streams.clone(), self.delays.host),
             finished: vec![],
         });
         self.detector.clocks.fork(MAIN, self.thread);
@@ -58,7 +58,7 @@ impl Schedule {
             self.detector.clocks.join(MAIN, thread);
         }
         let last_waits = rounds.iter().filter_map(|(_, (_, last_wait))| *last_wait);
-        self.timeline.add_wait(last_waits);
+        self.delays.add_wait(last_waits);
         let mut merged = Streams::default();
         for (_, (mut streams, _)) in rounds {
             streams.forget_finished(|&task| self.host_has_waited_for(task));

@@ -66,7 +66,7 @@ impl Actor<'_> {
             range: range_of(region),
             end: self.stamp.epoch,
             is_copy: false,
-            party: made_in << 32 | changed_in,
+            accessor: made_in << 32 | changed_in,
         }
     }
 }

@@ -94,7 +94,7 @@ impl Budget {
     }
 
     pub fn may_be_a_child(&self, graph: &BuiltGraph) -> bool {
-        let fits = graph.size() <= MOST_CHILD_NODES && graph.levels() < MOST_LEVELS;
+        let fits = graph.size <= MOST_CHILD_NODES && graph.levels < MOST_LEVELS;
         self.stay_within(fits, || {
             format!("a child graph has more than {MOST_CHILD_NODES} nodes or {MOST_LEVELS} levels")
         })

@@ -3,8 +3,8 @@
 //! The model is definite only where NVIDIA's reference names the result, or where a case of the
 //! suite pins it on hardware. Every other situation is [`unknown`].
 
-use crate::exec::{Reply, is_wanted};
-use crate::plan::{Answer, Op, Step, Want};
+use crate::exec::Reply;
+use crate::plan::{Answer, Want};
 use crate::spec::ErrorCode;
 
 /// Names a capture by the index of the step that began it.
@@ -41,10 +41,8 @@ impl From<ErrorCode> for Fault {
 
 impl Fault {
     fn new(code: Code) -> Self {
-        Self {
-            code,
-            invalidated: vec![],
-        }
+        let invalidated = vec![];
+        Self { code, invalidated }
     }
 
     pub fn one_of(codes: &'static [ErrorCode]) -> Self {
@@ -60,11 +58,9 @@ impl Fault {
         Self::new(Code::Unnamed(situation))
     }
 
-    pub fn invalidating(self, captures: impl IntoIterator<Item = CaptureId>) -> Self {
-        Self {
-            invalidated: captures.into_iter().collect(),
-            ..self
-        }
+    pub fn invalidating(mut self, captures: impl IntoIterator<Item = CaptureId>) -> Self {
+        self.invalidated.extend(captures);
+        self
     }
 
     pub fn is_certain(&self) -> bool {
@@ -78,7 +74,7 @@ impl Fault {
         Some(code)
     }
 
-    /// An error wherever the step's verdict does not depend on what the model does not know.
+    /// The error, or `Unmodelled` if the step's verdict depends on a code that is not known.
     pub fn reply(&self, accepts: impl Fn(ErrorCode) -> bool) -> Reply {
         match self.code {
             Code::Known(code) => Reply::Error(code),
@@ -129,35 +125,5 @@ pub fn answer_between([low, high]: [i128; 2], want: Option<&Want>, otherwise: &s
         Reply::Answer(Answer::Number(low.max(0).min(high)))
     } else {
         Reply::Unmodelled(otherwise.into())
-    }
-}
-
-/// Whether the step lets the run go on after either result, and the result can affect safety.
-pub fn has_two_ways(step: &Step) -> bool {
-    use Op::{Alloc, Configure, Expect, Trim};
-    // An allocation that may fail binds no name, so nothing can use it.
-    let is_inert = matches!(
-        step.op,
-        Expect { .. } | Alloc { .. } | Configure { .. } | Trim { .. }
-    );
-    step.may_fail() && step.accepts(ErrorCode::NONE) && !is_inert
-}
-
-/// Why part of the state is unknown, after a call whose result or effects the model cannot tell.
-#[derive(Clone, Default)]
-pub struct Uncertainty(Option<String>);
-
-impl Uncertainty {
-    pub fn add(&mut self, reason: &str) {
-        self.0.get_or_insert_with(|| reason.into());
-    }
-
-    /// Once the state is uncertain the model still looks for hazards, but says of no step that it
-    /// fails.
-    pub fn soften(&self, step: &Step, reply: Reply) -> Reply {
-        match &self.0 {
-            Some(reason) if !is_wanted(step, &reply) => Reply::Unmodelled(reason.clone()),
-            _ => reply,
-        }
     }
 }

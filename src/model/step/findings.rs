@@ -29,7 +29,7 @@ pub struct Findings {
     /// Why the model cannot tell whether the instance ends, if that is so.
     undecided: RefCell<Option<String>>,
     /// The kinds of hazard that a `call` may have prevented, unseen by the model.
-    unclaimed: RefCell<Vec<HazardKind>>,
+    suppressed: RefCell<Vec<HazardKind>>,
 }
 
 /// Chooses between the hazards of one step. The order in which they are found must not, because
@@ -50,23 +50,19 @@ impl Findings {
     }
 
     /// From now on, hazards of this kind are kept only if they are dangerous.
-    pub fn stop_claiming(&self, kind: HazardKind) {
-        let mut unclaimed = self.unclaimed.borrow_mut();
-        if !unclaimed.contains(&kind) {
-            unclaimed.push(kind);
-        }
+    pub fn suppress(&self, kind: HazardKind) {
+        let mut suppressed = self.suppressed.borrow_mut();
+        suppressed.retain(|&other| other != kind);
+        suppressed.push(kind);
     }
 
     pub fn keep(&self, hazard: Hazard, race: Option<RacingPair>) {
-        if !hazard.dangerous && self.unclaimed.borrow().contains(&hazard.kind) {
+        if !hazard.dangerous && self.suppressed.borrow().contains(&hazard.kind) {
             return;
         }
         let as_danger = hazard.dangerous.then_some(&self.first_danger);
-        for mut kept in as_danger
-            .into_iter()
-            .chain([&self.first])
-            .map(RefCell::borrow_mut)
-        {
+        for kept in as_danger.into_iter().chain([&self.first]) {
+            let mut kept = kept.borrow_mut();
             let is_worse = |old: &Hazard| old.step == hazard.step && rank(old) < rank(&hazard);
             if kept.as_ref().is_none_or(|(old, _)| is_worse(old)) {
                 *kept = Some((hazard.clone(), race.clone()));
@@ -86,7 +82,7 @@ impl Findings {
         self.keep(hazard, None);
     }
 
-    /// The accesses are in the order in which they ran on the model.
+    /// Adds a race, on a buffer or else `on` a condition. `both` are in the order in which they ran.
     pub fn race(&self, both: [&Arc<MemoryAccess>; 2], on: Option<ConditionId>, dangerous: bool) {
         let (mut accesses, condition) = (both.map(Arc::clone), on);
         accesses.sort_by_key(|access| access.site.step);
@@ -97,21 +93,19 @@ impl Findings {
             earlier: Some(accesses[0].site.step),
             diagnostic: Diagnostic::new(Span::default(), ""),
         };
-        self.keep(
-            hazard,
-            Some(RacingPair {
-                condition,
-                accesses,
-            }),
-        );
+        let pair = RacingPair {
+            condition,
+            accesses,
+        };
+        self.keep(hazard, Some(pair));
     }
 
-    pub fn word_races(&self, word: impl Fn(&RacingPair) -> Diagnostic) {
+    pub fn describe_races(&self, describe: impl Fn(&RacingPair) -> Diagnostic) {
         for kept in [&self.first, &self.first_danger] {
             if let Some((hazard, race)) = &mut *kept.borrow_mut()
                 && let Some(race) = race.take()
             {
-                hazard.diagnostic = word(&race);
+                hazard.diagnostic = describe(&race);
             }
         }
     }

@@ -142,7 +142,7 @@ impl Oracle {
     }
 
     /// The host takes a buffer away.
-    fn withdraw(&mut self, buffer: usize, is_one_sided: bool) {
+    fn revoke(&mut self, buffer: usize, is_one_sided: bool) {
         self.frees.insert(self.step);
         let whole = Part {
             buffer,
@@ -270,13 +270,13 @@ impl Oracle {
                     self.closed.insert(buffer);
                 }
                 self.is_misuse |= is_shared && !self.closed.contains(&buffer);
-                self.withdraw(buffer, is_import);
+                self.revoke(buffer, is_import);
             }
             Action::PeerAccess(enable) => {
                 self.has_peer_access[self.side] = enable;
                 self.may_wait(&self.work_of_process());
                 if !enable {
-                    self.withdraw(1 - self.side, true);
+                    self.revoke(1 - self.side, true);
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Gates, queries and time.
+//! Holds, queries and time.
 
 use super::check;
 

@@ -44,9 +44,8 @@ pub fn describe(at: CurrentStep, state: &State, race: &RacingPair) -> Diagnostic
     if buffer != BufferId::NULL && first.kind != Allocate && second.kind != Allocate {
         diagnostic = diagnostic.related(at.buffer(buffer).span, "allocated here");
     }
-    diagnostic
-        .notes
-        .extend(overlap(at, first.region(), second.region()));
+    let shared_bytes = overlap(at, first.region(), second.region());
+    diagnostic.notes.extend(shared_bytes);
     if first.end == second.end {
         let help = "the parts of one copy run in no order, so what it writes must not overlap \
                     anything else in it";

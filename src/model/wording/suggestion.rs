@@ -8,7 +8,7 @@ use crate::plan::StreamId;
 use crate::spec::Span;
 
 /// Where to add a step: on a stream or else on the host, by which caller, and before what.
-type Place = (Option<StreamId>, Caller, Span);
+type Insertion = (Option<StreamId>, Caller, Span);
 
 /// `first` comes no later than `second` in the spec.
 pub fn suggest(
@@ -21,11 +21,7 @@ pub fn suggest(
     if let (true, Some(from), Some(to)) = (from.step == to.step, &from.node, &to.node) {
         return suggest_edge(at, from, to);
     }
-    let round = |site: &Site| {
-        at.instance
-            .together_at(site.step)
-            .map(|_| site.caller.thread)
-    };
+    let round = |it: &Site| at.instance.together_at(it.step).map(|_| it.caller.thread);
     if round(from) != round(to) {
         let place = round(from).map_or("before", |_| "at the end of");
         let sync = step_text(at, "sync", stream_name(at, from), from.caller);
@@ -36,7 +32,7 @@ pub fn suggest(
         return add_sync(at, from, here);
     }
     let is_held = |task: &Task| task.site.step == from.step && task.was_blocked_before(to.step);
-    let needs_host = second.starts_with_call() || state.machine.gates.may_have_waited_in(to.step);
+    let needs_host = second.starts_with_call() || state.machine.holds.may_have_waited_in(to.step);
     if needs_host && state.schedule.tasks().iter().any(is_held) {
         // The host must not wait for held work, so the second access has to go first.
         let release = steps.get(now).filter(|_| to.step < now);
@@ -48,11 +44,8 @@ pub fn suggest(
     }
     let next = steps.get(from.step + 1).map_or(here, |it| it.origin.span);
     let waiter = to.stream.filter(|_| !second.starts_with_call());
-    hand_over(
-        at,
-        (from.stream, from.caller, next),
-        (waiter, to.caller, here),
-    )
+    let record = (from.stream, from.caller, next);
+    suggest_event(at, record, (waiter, to.caller, here))
 }
 
 /// Whether the host could wait for the site's stream just before this step.
@@ -70,7 +63,7 @@ fn can_sync(at: CurrentStep, state: &State, site: &Site, step: usize) -> bool {
 }
 
 /// Records a new event, and has a stream, or else the host, wait for it.
-fn hand_over(at: CurrentStep, from: Place, to: Place) -> String {
+fn suggest_event(at: CurrentStep, from: Insertion, to: Insertion) -> String {
     let ((recorded_on, recorder, record), (waiting, waiter, wait)) = (from, to);
     let numbered = (2..).map(|number| format!("ordered{number}"));
     let mut names = ["ordered".to_owned()].into_iter().chain(numbered);
@@ -112,7 +105,7 @@ fn suggest_edge(at: CurrentStep, from: &BuiltNode, to: &BuiltNode) -> String {
     let place = |(stream, caller)| (Some(stream), caller, to.origin.span);
     let list = format!("the `after` of the node on line {second}");
     match (from.captured_on, to.captured_on, &from.origin.id) {
-        (Some(recorder), Some(waiter), _) => hand_over(at, place(recorder), place(waiter)),
+        (Some(recorder), Some(waiter), _) => suggest_event(at, place(recorder), place(waiter)),
         (.., Some(id)) => format!("add `{id}` to {list}"),
         _ => format!("give the node on line {first} an `id`, and add it to {list}"),
     }

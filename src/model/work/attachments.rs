@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::WorkRunner;
 use crate::exec::HazardKind::{Misuse, Race};
-use crate::model::bytes::Engine;
+use crate::model::memory::Engine;
 use crate::model::schedule::{Actor, MemoryAccess, Task};
 use crate::model::step::{CurrentStep, describe_access};
 use crate::order::{AccessKind, Stream};
@@ -43,7 +43,7 @@ impl WorkRunner<'_> {
             (Attachment::Single, Some(stream)) => User::Stream(stream),
             (Attachment::Single | Attachment::Global, _) => User::Device,
         };
-        let access = self.withdraw(actor, whole, AccessKind::Refer, |_| true);
+        let access = self.revoke(actor, whole, AccessKind::Refer, |_| true);
         self.machine.attachments.insert(buffer, (user, access));
     }
 
@@ -97,7 +97,8 @@ impl WorkRunner<'_> {
         at.findings.add(Misuse, actor.site.step, None, why);
     }
 
-    /// The host is a step or a callback. Work that is still blocked may start during a callback.
+    /// Checks that the buffer's user is idle while a step or a callback touches it. Work that is
+    /// still blocked may start during a callback.
     fn check_is_idle(&self, actor: Actor, user: User, region: Region) {
         let (at, schedule, here) = (self.at, &*self.schedule, actor.site);
         let may_be_running = |task: &Task| match task.stamp() {
@@ -109,11 +110,8 @@ impl WorkRunner<'_> {
         let (busy, looked_at) = match user {
             User::Device => schedule.find_pending(|task| is_ours(task) && may_be_running(task)),
             User::Stream(stream) if at.stream_of(here) != Some(stream) => {
-                let last = schedule
-                    .detector
-                    .streams
-                    .last(stream)
-                    .map(|id| schedule.task(id));
+                let last = schedule.detector.streams.last(stream);
+                let last = last.map(|id| schedule.task(id));
                 (last.filter(|task| may_be_running(task)), 0)
             }
             _ => return,

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use super::WorkRunner;
 use crate::exec::HazardKind::{Misuse, Race};
-use crate::model::bytes::{Area, Engine};
+use crate::model::bytes::Area;
+use crate::model::memory::Engine;
 use crate::model::schedule::{Actor, MemoryAccess};
 use crate::model::step::describe_access;
 use crate::order::{Access, AccessKind, RaceKind, Stamp};
 use crate::plan::{BufferId, Region};
 
 impl WorkRunner<'_> {
-    /// Returns whether the access is free of hazards.
+    /// Checks and records one use of memory. Returns whether it is free of hazards.
     pub fn touch(&mut self, actor: Actor, engine: Engine, area: Area, kind: AccessKind) -> bool {
         if area.size() == 0 {
             return true;
@@ -36,7 +37,7 @@ impl WorkRunner<'_> {
         let rows = match mappings.store_of(area.buffer) {
             Some(store) => detector.touch(store as u64, area.rows, &access, start),
             None => {
-                mappings.stretches(area, |(store, range, _)| {
+                mappings.segments(area, |(store, range, _)| {
                     _ = detector.touch(store as u64, range.into(), &access, start)
                 });
                 area.rows.count() * u64::from(area.rows.is_strided())
@@ -48,7 +49,7 @@ impl WorkRunner<'_> {
     }
 
     /// Takes memory away from the users that pass the test. Returns the access that does so.
-    pub fn withdraw(
+    pub fn revoke(
         &mut self,
         by: Actor,
         from: Region,
@@ -56,14 +57,16 @@ impl WorkRunner<'_> {
         loses: impl Fn(&MemoryAccess) -> bool,
     ) -> Arc<MemoryAccess> {
         let access = Arc::new(by.access(from, kind));
-        self.schedule.detector.withdraw(&access, by.stamp, loses);
+        self.schedule.detector.revoke(&access, by.stamp, loses);
         self.file_races();
         access
     }
 
     pub fn allocate(&mut self, actor: Actor, buffer: BufferId) {
         let access = Arc::new(actor.access(self.at.instance.whole(buffer), AccessKind::Allocate));
-        self.schedule.detector.set_life(&access, actor.stamp);
+        self.schedule
+            .detector
+            .note_alloc_or_free(&access, actor.stamp);
         self.file_races();
     }
 
@@ -72,9 +75,11 @@ impl WorkRunner<'_> {
             let access = Arc::new(actor.access(self.at.instance.whole(buffer), AccessKind::Free));
             // Closing an import does not touch the original.
             self.check_life(buffer, &access, actor.stamp);
-            self.withdraw(actor, access.region(), access.kind, |_| true);
+            self.revoke(actor, access.region(), access.kind, |_| true);
             self.check_follows_imports(&access, actor.stamp);
-            self.schedule.detector.set_life(&access, actor.stamp);
+            self.schedule
+                .detector
+                .note_alloc_or_free(&access, actor.stamp);
         }
     }
 
@@ -86,7 +91,7 @@ impl WorkRunner<'_> {
                 Some(close) if self.schedule.clocks().happens_before(close.end, start) => {}
                 Some(close) => at.findings.race([close, free], None, true),
                 // The call has been reported, if the import is still open.
-                None if buffers.get(import).is_outstanding => {}
+                None if buffers.get(import).is_allocated => {}
                 None => {
                     let name = &at.buffer(import).name;
                     let problem = format!("before the free of its import `{name}` can run");
@@ -97,6 +102,7 @@ impl WorkRunner<'_> {
         }
     }
 
+    /// An import needs its original to be alive too.
     fn check_alive(&mut self, access: &Arc<MemoryAccess>, start: &Stamp) -> bool {
         let buffer = access.region().buffer;
         let original = self.at.buffer(buffer).import_of;
@@ -106,7 +112,7 @@ impl WorkRunner<'_> {
 
     fn check_life(&mut self, buffer: BufferId, access: &Arc<MemoryAccess>, start: &Stamp) -> bool {
         let (at, detector) = (self.at, &mut self.schedule.detector);
-        if detector.life(buffer.0 as u64).is_some() {
+        if detector.last_alloc_or_free(buffer.0 as u64).is_some() {
             detector.check_alive(buffer.0 as u64, access, start);
             return self.file_races();
         }
@@ -127,7 +133,7 @@ impl WorkRunner<'_> {
             let (earlier, later) = (&race.earlier, &race.later);
             match race.kind {
                 RaceKind::Bytes => {
-                    self.machine.loops.note_race(earlier, later);
+                    self.machine.termination.note_race(earlier, later);
                     at.findings.race([earlier, later], None, false);
                 }
                 RaceKind::UseAfterFree if earlier.site.step <= later.site.step => {

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use super::WorkRunner;
 use crate::exec::HazardKind;
 use crate::model::graph::BuiltGraph;
-use crate::model::schedule::{Actor, Site};
+use crate::model::schedule::{Actor, MemoryAccess, Site};
 use crate::model::step::{CurrentStep, MOST_ROUNDS, cannot_decide};
 use crate::order::{AccessKind, Stamp};
 use crate::plan::{ConditionId, Conditional, Launch, Region, Work};
 use crate::spec::Diagnostic;
 use crate::spec::words::ElementType;
+
+/// A condition's value, and its last use.
+pub type Condition = (u32, Option<Arc<MemoryAccess>>);
 
 impl WorkRunner<'_> {
     /// Runs the conditional node at the site if there is one, and otherwise the work. Returns its
@@ -36,7 +39,7 @@ impl WorkRunner<'_> {
                 Conditional::While => bodies.first().filter(|_| value != 0),
                 Conditional::Switch => bodies.get(value as usize),
             };
-            let Some(body) = body.filter(|body| self.at.may_run_nodes(body.size() + 1)) else {
+            let Some(body) = body.filter(|body| self.at.may_run_nodes(body.size + 1)) else {
                 break;
             };
             if round == MOST_ROUNDS {
@@ -53,7 +56,7 @@ impl WorkRunner<'_> {
         (end, nanoseconds)
     }
 
-    /// A body has no gates or events, so its nodes need no tasks.
+    /// A body has no holds, waits or events, so its nodes need no tasks.
     fn run_body(&mut self, start: Actor, body: &BuiltGraph) -> (Stamp, u64) {
         let mut ends: Vec<(Stamp, u64)> = Vec::with_capacity(body.nodes.len());
         for node in &body.nodes {
@@ -84,7 +87,7 @@ impl WorkRunner<'_> {
     }
 
     pub(super) fn count_down(&mut self, actor: Actor, condition: ConditionId, counter: Region) {
-        self.machine.loops.note_counter(counter.buffer);
+        self.machine.termination.note_counter(counter.buffer);
         let (at, count) = (self.at, self.load(counter.into()).number(0, counter.size));
         match count {
             Err(why) if why.is_undefined() => {
@@ -104,7 +107,7 @@ impl WorkRunner<'_> {
     /// graph can go.
     fn condition(&mut self, actor: Actor, id: ConditionId, kind: AccessKind) -> &mut u32 {
         let access = Arc::new(actor.access(Region::NULL, kind));
-        let (value, last_use) = self.machine.loops.condition(id);
+        let (value, last_use) = &mut self.machine.conditions[id.0];
         if let Some(last) = last_use.replace(access.clone())
             && !self.schedule.clocks().happens_before(last.end, actor.stamp)
             && access.site.node.is_some()

@@ -10,9 +10,8 @@ use crate::plan::Instance;
 /// The bytes of one allocation.
 #[derive(Clone, Default)]
 struct Store {
-    /// Each written range, as the bytes that it is a part of and the offset in the store at which
-    /// those would start. So a row is written without cutting any tree, however many pieces the
-    /// store is in.
+    /// For each written range: all the bytes of the write that it is a part of, and the offset at
+    /// which those would start. So writing a row slices no tree, however fragmented the store is.
     written: RangeMap<(Bytes, u64)>,
     /// The last box that was loaded or stored. While the same box is used again and again, its rows
     /// are not visited.
@@ -22,7 +21,7 @@ struct Store {
 }
 
 /// Joins parts that each come with their position. The gaps were never written.
-fn join(parts: Vec<(u64, Bytes)>, size: u64) -> Bytes {
+fn join(parts: impl IntoIterator<Item = (u64, Bytes)>, size: u64) -> Bytes {
     let gap = |from, to| (from < to).then(|| Bytes::unknown(Unknown::Unwritten, to - from));
     let (mut all, mut at) = (vec![], 0);
     for (position, part) in parts {
@@ -37,16 +36,15 @@ fn join(parts: Vec<(u64, Bytes)>, size: u64) -> Bytes {
 impl Store {
     /// A range in several pieces is kept as one afterwards, so that no later load joins them again.
     fn load(&mut self, range: Range<u64>) -> Bytes {
-        let parts = Vec::from_iter(self.written.within(range.clone()).map(
-            |(part, (bytes, start))| {
-                let within = part.start.wrapping_sub(*start)..part.end.wrapping_sub(*start);
-                (part.start - range.start, bytes.slice(within))
-            },
-        ));
-        let (count, bytes) = (parts.len(), join(parts, range.end - range.start));
+        let (written, first, mut count) = (self.written.within(range.clone()), range.start, 0);
+        let parts = written.map(|(part, (bytes, start))| {
+            count += 1;
+            let within = part.start.wrapping_sub(*start)..part.end.wrapping_sub(*start);
+            (part.start - first, bytes.slice(within))
+        });
+        let bytes = join(parts, range.end - first);
         if count > 1 {
-            self.written
-                .set(range.clone(), (bytes.clone(), range.start));
+            self.written.set(range, (bytes.clone(), first));
         }
         bytes
     }
@@ -99,7 +97,7 @@ impl Stores {
             return Bytes::unknown(Unknown::TooIntricate, area.size());
         }
         let mut parts = vec![];
-        mappings.stretches(area, |(store, range, position)| {
+        mappings.segments(area, |(store, range, position)| {
             parts.push((position, self.0[store].load(range)))
         });
         join(parts, area.size())
@@ -109,7 +107,7 @@ impl Stores {
         if area.rows.are_too_many() {
             bytes = Bytes::unknown(Unknown::TooIntricate, area.hull().size);
         }
-        mappings.stretches(area, |(store, range, position)| {
+        mappings.segments(area, |(store, range, position)| {
             let start = range.start.wrapping_sub(position);
             self.0[store].written.set(range, (bytes.clone(), start));
         });

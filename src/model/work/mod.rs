@@ -1,14 +1,14 @@
-//! Runs tasks once nothing holds them back: `runner` says when, `effects` computes what they do to
+//! Runs tasks once nothing holds them back: `runner` says when, `perform` computes what they do to
 //! memory, and `checker` checks each access.
 
 mod attachments;
 mod checker;
 mod conditional;
 mod contents;
-mod effects;
-mod gates;
-mod loops;
+mod holds;
+mod perform;
 mod runner;
+mod termination;
 mod wait_value;
 mod words;
 
@@ -17,11 +17,12 @@ use crate::model::schedule::Schedule;
 use crate::model::step::CurrentStep;
 use crate::plan::Instance;
 
-/// The owners of what running work changes, but for the schedule.
+/// The state that changes when work runs, rather than when its call is made.
 #[derive(Clone)]
 pub struct Machine {
-    pub gates: gates::Gates,
-    pub loops: loops::Loops,
+    pub holds: holds::Holds,
+    pub termination: termination::Termination,
+    conditions: Vec<conditional::Condition>,
     contents: contents::Stores,
     words: words::Words,
     attachments: attachments::Attachments,
@@ -30,9 +31,12 @@ pub struct Machine {
 impl Machine {
     pub fn new(instance: &Instance) -> Self {
         let words = words::Words::new(instance);
+        let conditions = vec![Default::default(); instance.names.conditions.len()];
+        let has_counters = !words.is_empty() || !conditions.is_empty();
         Self {
-            gates: Default::default(),
-            loops: loops::Loops::new(instance, !words.is_empty()),
+            holds: Default::default(),
+            termination: termination::Termination::new(has_counters),
+            conditions,
             contents: contents::Stores::new(instance),
             words,
             attachments: Default::default(),

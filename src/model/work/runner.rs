@@ -1,4 +1,4 @@
-//! Runs tasks when their gates open, and makes the host wait for them.
+//! Runs tasks once nothing blocks them, and makes the host wait for them.
 
 use std::cmp::Reverse;
 
@@ -69,11 +69,12 @@ impl WorkRunner<'_> {
         self.schedule.complete(id, site, after, stamp, nanoseconds);
     }
 
+    /// Runs each woken task that is no longer blocked, and those that this wakes in turn.
     pub fn run_woken(&mut self) {
         while let Some((id, site, mut after, work)) = self.schedule.next_woken() {
             let is_open = match work {
-                _ if self.machine.gates.are_forced() => true,
-                Work::Hold(hold) => self.machine.gates.pass(hold, id),
+                _ if self.machine.holds.is_deadlocked => true,
+                Work::Hold(hold) => self.machine.holds.pass(hold, id),
                 Work::WaitValue { on, value, until } => {
                     self.poll_word(id, &site, &mut after, on, (until, value))
                 }
@@ -86,7 +87,7 @@ impl WorkRunner<'_> {
     }
 
     pub fn wait_for(&mut self, tasks: &[TaskId]) {
-        self.machine.gates.note_host_wait(self.at.step.index);
+        self.machine.holds.note_host_wait(self.at.step.index);
         if let Some(&blocked) = tasks.iter().find(|&&id| self.schedule.is_blocked(id)) {
             self.deadlock(blocked, "waits", "this call waits for that work");
         }
@@ -95,7 +96,7 @@ impl WorkRunner<'_> {
 
     /// The call may block until the task has run, which orders nothing.
     pub fn may_wait_for(&mut self, task: TaskId, why: &str) {
-        self.machine.gates.note_host_wait(self.at.step.index);
+        self.machine.holds.note_host_wait(self.at.step.index);
         if self.schedule.is_blocked(task) {
             self.deadlock(task, "may wait", why);
         }
@@ -114,9 +115,9 @@ impl WorkRunner<'_> {
 
     fn deadlock(&mut self, blocked: TaskId, waits: &str, why: &str) {
         let at = self.at;
-        let gate = self.schedule.gate_of(blocked);
-        let stream = stream_text(at, &gate.site);
-        let (state, label, help) = match gate.blocked().map(|blocked| &blocked.work) {
+        let blocker = self.schedule.blocker_of(blocked);
+        let stream = stream_text(at, &blocker.site);
+        let (state, label, help) = match blocker.blocked().map(|blocked| &blocked.work) {
             Some(Work::Hold(_)) => ("is held", "held here", format!("release {stream}")),
             _ => (
                 "waits for a value",
@@ -127,10 +128,10 @@ impl WorkRunner<'_> {
         let message = format!("the host {waits} for work that cannot run while {stream} {state}");
         let diagnostic = Diagnostic::new(at.span(), message)
             .label(why)
-            .related(gate.site.span(), label)
+            .related(blocker.site.span(), label)
             .help(help + " before this step");
-        at.report(HazardKind::Deadlock, Some(gate.site.step), diagnostic);
-        self.force_gates();
+        at.report(HazardKind::Deadlock, Some(blocker.site.step), diagnostic);
+        self.unblock_all();
     }
 
     /// Teardown waits for the device, so whatever is still blocked once the holds are released is
@@ -140,16 +141,17 @@ impl WorkRunner<'_> {
         let Some(blocked) = self.schedule.blocked().next() else {
             return;
         };
-        let site = &self.schedule.gate_of(blocked).site;
+        let site = &self.schedule.blocker_of(blocked).site;
         let message = format!("{} may wait for ever", stream_text(at, site));
         let label = "nothing is certain to write this value";
         let why = Diagnostic::new(site.span(), message).label(label);
         at.findings.add(HazardKind::Deadlock, site.step, None, why);
-        self.force_gates();
+        self.unblock_all();
     }
 
-    fn force_gates(&mut self) {
-        self.machine.gates.force();
+    /// Lets all work run after a deadlock, so that its hazards are found too.
+    fn unblock_all(&mut self) {
+        self.machine.holds.is_deadlocked = true;
         let pending: Vec<TaskId> = self.schedule.pending().collect();
         self.schedule.wake(pending);
         self.run_woken();
@@ -157,7 +159,7 @@ impl WorkRunner<'_> {
 
     /// Releases one hold, or with `None` all.
     pub fn release(&mut self, hold: Option<HoldId>) {
-        self.schedule.wake(self.machine.gates.release(hold));
+        self.schedule.wake(self.machine.holds.release(hold));
         self.run_woken();
     }
 
@@ -169,7 +171,7 @@ impl WorkRunner<'_> {
         }
         self.wait_for(&tasks);
         if let SyncScope::Stream(stream) = scope
-            && let Some(task) = self.schedule.detector.streams.perhaps_awaited(stream)
+            && let Some(task) = self.schedule.detector.streams.may_block_on(stream)
         {
             let why = "an earlier call on this stream may have waited for the legacy stream";
             self.may_wait_for(task, why);

@@ -1,4 +1,7 @@
 //! Streams that wait for a value in memory.
+//!
+//! A wait can see the last write that happens before it, and any later one. It is certain to end if
+//! one of those satisfies it, and so do all after that one. It then follows the first such write.
 
 use super::WorkRunner;
 use super::words::{WaitTest, Written};
@@ -21,7 +24,7 @@ impl WorkRunner<'_> {
         on: Region,
         test: WaitTest,
     ) -> bool {
-        self.machine.loops.note_counter(on.buffer);
+        self.machine.termination.note_counter(on.buffer);
         let (at, schedule) = (self.at, &*self.schedule);
         let word = &*self.machine.words.at(on);
         let precedes = |written: &Written| {
@@ -30,16 +33,17 @@ impl WorkRunner<'_> {
             stamps.any(|stamp| schedule.clocks().happens_before(written.epoch, stamp))
         };
         // The writes are ordered among themselves, or else their race is already a danger.
-        let settled = word.values().partition_point(precedes).checked_sub(1);
-        let visible = word.deciding_values(settled.unwrap_or(0), test);
+        let last_before = word.values().partition_point(precedes).checked_sub(1);
+        let visible = word.deciding_values(last_before.unwrap_or(0), test);
         let effort = visible.len() as u64;
         let satisfies = |written: &Written| word.satisfies(written, test);
         let first = visible.iter().position(satisfies);
-        let is_opaque = |written: &&Written| written.value.is_err_and(|why| !why.is_undefined());
-        if let Some(written) = visible.iter().find(is_opaque)
+        let is_uncomputable =
+            |written: &&Written| written.value.is_err_and(|why| !why.is_undefined());
+        if let Some(written) = visible.iter().find(is_uncomputable)
             && let Err(why) = written.value
         {
-            after.extend(&written.proves);
+            after.extend(&written.implies_done);
             cannot_decide(at, site, on, why);
             return true;
         }
@@ -54,15 +58,15 @@ impl WorkRunner<'_> {
         if let Some(undoing) = visible[first..].iter().find(|it| !satisfies(it)) {
             may_miss_value(at, site, &undoing.site);
         } else if is_queued_later {
-            after.extend(&satisfying.proves);
+            after.extend(&satisfying.implies_done);
             may_hold_up_writer(at, site, writer);
-        } else if settled.is_none() || visible[..first].iter().any(|it| it.value.is_err()) {
+        } else if last_before.is_none() || visible[..first].iter().any(|it| it.value.is_err()) {
             let word = at.instance.describe(on);
             let message = format!("this wait may end early: {word} holds no known value");
             let why = Diagnostic::new(site.span(), message).help("give the buffer a `fill`");
             at.findings.add(Unguaranteed, site.step, None, why);
         } else {
-            after.extend(&satisfying.proves);
+            after.extend(&satisfying.implies_done);
         }
         at.spend(effort, EFFORT_NAME);
         true
@@ -73,8 +77,8 @@ impl WorkRunner<'_> {
         for word in self.machine.words.aliasing(self.at, mappings, region) {
             // A larger write may still be going on when this word of it is seen.
             let whole = actor.task.filter(|_| region.size <= word.size);
-            let proves = whole.map_or_else(|| actor.after.to_vec(), |id| vec![id]);
-            self.note_word_written(actor, word, proves);
+            let implies_done = whole.map_or_else(|| actor.after.to_vec(), |id| vec![id]);
+            self.note_word_written(actor, word, implies_done);
         }
     }
 
@@ -86,14 +90,14 @@ impl WorkRunner<'_> {
         self.run_woken();
     }
 
-    fn note_word_written(&mut self, actor: Actor, region: Region, proves: Vec<TaskId>) {
+    fn note_word_written(&mut self, actor: Actor, region: Region, implies_done: Vec<TaskId>) {
         let value = self.load(region.into()).number(0, region.size);
         let word = self.machine.words.at(region);
         let (undone, looked_at) = word.write(Written {
             value,
             site: actor.site.clone(),
             epoch: actor.stamp.epoch,
-            proves,
+            implies_done,
         });
         let parked = word.take_parked();
         let effort = 1 + looked_at + parked.len();

@@ -37,8 +37,8 @@ pub struct Written {
     pub value: Result<u64, Unknown>,
     pub site: Site,
     pub epoch: Epoch,
-    /// What is certain to have ended once the value can be seen.
-    pub proves: Vec<TaskId>,
+    /// The tasks that are certain to have ended once the value can be seen.
+    pub implies_done: Vec<TaskId>,
 }
 
 impl WatchedWord {
@@ -90,10 +90,8 @@ impl WatchedWord {
     }
 
     pub fn note_pass(&mut self, actor: Actor, (until, wanted): WaitTest) {
-        let waits = self
-            .passed
-            .entry((until, wanted & self.mask()))
-            .or_default();
+        let test = (until, wanted & self.mask());
+        let waits = self.passed.entry(test).or_default();
         waits.push((actor.stamp.epoch, actor.site.clone()));
     }
 
@@ -107,7 +105,6 @@ impl WatchedWord {
         if !still_rises {
             self.rising_from = self.values.len();
         }
-
         let mut tests = self.tests_at_risk(written.value);
         let looked_at = tests.len();
         tests.retain(|&test| !self.satisfies(&written, test));

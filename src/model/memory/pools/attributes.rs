@@ -1,6 +1,6 @@
 //! The settings and counters of pools, and giving their memory back.
 
-use super::books::Books;
+use super::usage::Usage;
 use super::{PoolKey, Pools, Sharing};
 use crate::exec::{HazardKind, Reply};
 use crate::model::memory::Memory;
@@ -57,16 +57,16 @@ impl Pools {
 
 impl Memory {
     /// Any use of the default pool's handle makes it reserve its addresses.
-    pub fn books(&mut self, at: CurrentStep, pool: PoolRef) -> &mut Books {
+    pub fn usage(&mut self, at: CurrentStep, pool: PoolRef) -> &mut Usage {
         match pool {
-            PoolRef::Pool(_) => &mut self.open_pool(at, key(at, pool)).books,
-            PoolRef::GraphMemory => &mut self.pools.get_mut(key(at, pool)).books,
+            PoolRef::Pool(_) => &mut self.open_pool(at, key(at, pool)).usage,
+            PoolRef::GraphMemory => &mut self.pools.get_mut(key(at, pool)).usage,
         }
     }
 
     pub fn configure_pool(&mut self, at: CurrentStep, of: PoolRef, name: PoolAttribute, to: u64) {
         let of_graphs = of == PoolRef::GraphMemory;
-        self.books(at, of).configure(name, to, of_graphs);
+        self.usage(at, of).configure(name, to, of_graphs);
         if !of_graphs {
             self.pools.shrinkable.insert(key(at, of));
         }
@@ -79,10 +79,10 @@ impl Memory {
         of: PoolRef,
         attribute: PoolAttribute,
     ) -> Reply {
-        let books = self.books(at, of);
+        let usage = self.usage(at, of);
         let is_expected = is_counter(attribute) && at.want().is_some();
-        let Some(task) = books.first_in_flight(schedule).filter(|_| is_expected) else {
-            let bounds = books.bounds(attribute, of == PoolRef::GraphMemory);
+        let Some(task) = usage.first_in_flight(schedule).filter(|_| is_expected) else {
+            let bounds = usage.bounds(attribute, of == PoolRef::GraphMemory);
             let otherwise = "how much memory an allocator reserves is the driver's choice";
             return answer_between(bounds.map(i128::from), at.want(), otherwise);
         };
@@ -107,11 +107,11 @@ impl Memory {
             let pool = self.pools.all.entry(key).or_default();
             if key.home != here {
                 if key.home.0 == here.0 {
-                    pool.books.may_have_shrunk();
+                    pool.usage.may_have_shrunk();
                 }
                 return true;
             }
-            let is_busy = pool.books.sync(schedule);
+            let is_busy = pool.usage.sync(schedule);
             pool.end_if_empty(&mut self.placement);
             is_busy
         });

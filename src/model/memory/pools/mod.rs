@@ -1,21 +1,19 @@
-//! Pools, and the allocator that serves graphs: making them, and allocating from them.
+//! Pools, and the allocator that serves graphs: naming, making and destroying them.
 
+mod allocation;
 mod attributes;
 mod blocks;
-mod books;
+mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::placement::{Placement, round_up};
-use super::{Memory, Permissions, check_host_room};
-use crate::model::schedule::{Schedule, TaskId};
-use crate::model::step::{CurrentStep, Home, Prediction, known_if, require, unknown, valid_if};
-use crate::order::Stream;
-use crate::plan::{Buffer, BufferId, ContextId, Handle, PoolId, PoolRef};
-use crate::spec::ErrorCode;
-use crate::spec::words::{MemoryKind, PoolKind};
-use blocks::FreedBlock;
-use books::{Books, UNIT};
+use super::{Memory, Permissions};
+use crate::model::schedule::Schedule;
+use crate::model::step::{CurrentStep, Home, Prediction, known_if, unknown, valid_if};
+use crate::plan::{ContextId, Handle, PoolId, PoolRef};
+use crate::spec::words::PoolKind;
+use usage::{UNIT, Usage};
 
 /// Names a pool.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,18 +57,18 @@ pub struct Pool {
     pub access: Option<Permissions>,
     pub sharing: Sharing,
     is_destroyed: bool,
-    /// The default pool and the graph allocator reserve theirs when they are first used.
+    /// The addresses that it has reserved, which the built-in pools do when they are first used.
     address_space: u64,
     next_address: u64,
     /// Addresses that were freed, by size.
     free_addresses: BTreeMap<u64, Vec<u64>>,
-    pub books: Books,
+    pub usage: Usage,
 }
 
 impl Pool {
     /// A destroyed pool gives its addresses back once it has no memory.
     fn end_if_empty(&mut self, placement: &mut Placement) {
-        if self.is_destroyed && self.books.is_empty() {
+        if self.is_destroyed && self.usage.is_empty() {
             placement.give_back(0, std::mem::take(&mut self.address_space));
         }
     }
@@ -80,7 +78,7 @@ impl Pool {
 #[derive(Clone, Default)]
 pub struct Pools {
     all: BTreeMap<PoolKey, Pool>,
-    /// Stands for a pool that it has not used.
+    /// Stands for any pool that the instance has not used.
     unused: Pool,
     /// The pools that the next synchronisation may shrink.
     shrinkable: BTreeSet<PoolKey>,
@@ -89,11 +87,6 @@ pub struct Pools {
 fn cap_of(max_size: Option<u64>) -> Option<u64> {
     let size = max_size.filter(|&size| size != 0 && size != u64::MAX)?;
     Some(round_up(size, UNIT))
-}
-
-/// What the harness asks CUDA for.
-fn requested_size(buffer: &Buffer) -> u64 {
-    buffer.size.saturating_add(buffer.align.unwrap_or(0))
 }
 
 /// A pool reserves twice as many addresses as it could ever serve bytes.
@@ -152,7 +145,7 @@ impl Memory {
                 true => Sharing::Shareable,
                 false => Sharing::Private,
             },
-            books: Books::new(cap_of(max_size), is_shareable),
+            usage: Usage::new(cap_of(max_size), is_shareable),
             ..Pool::default()
         };
         self.open_pool(at, key);
@@ -165,10 +158,11 @@ impl Memory {
         self.placement.check_room(at, 0, addresses)
     }
 
+    /// Gives the pool, with its addresses reserved.
     pub fn open_pool(&mut self, at: CurrentStep, key: PoolKey) -> &mut Pool {
         let pool = self.pools.get_mut(key);
         if pool.next_address == 0 {
-            pool.address_space = addresses_for(at, cap_of(Some(pool.books.cap())));
+            pool.address_space = addresses_for(at, cap_of(Some(pool.usage.cap())));
             self.placement.take(0, pool.address_space);
             pool.next_address = self.placement.new_range(pool.address_space);
         }
@@ -178,110 +172,7 @@ impl Memory {
     pub fn destroy_pool(&mut self, at: CurrentStep, schedule: &Schedule, id: PoolId) {
         let pool = self.pools.get_mut(PoolKey::of(at, id));
         pool.is_destroyed = id != PoolId::DEFAULT;
-        pool.books.destroy(schedule);
+        pool.usage.destroy(schedule);
         pool.end_if_empty(&mut self.placement);
-    }
-
-    /// What each GPU may do with a stream-ordered buffer, or with a graph's.
-    pub fn pooled_access(&self, at: CurrentStep, id: BufferId) -> Permissions {
-        match self.buffers.get(id) {
-            buffer if buffer.of_graph => buffer.graph_access.clone(),
-            _ => self.pools.access(self.buffers.pool_of(at, id)),
-        }
-    }
-
-    pub fn check_pool_alloc(
-        &self,
-        at: CurrentStep,
-        schedule: &Schedule,
-        id: BufferId,
-        stream: Stream,
-    ) -> Prediction {
-        let (key, buffer) = (self.buffers.pool_of(at, id), at.buffer(id));
-        let (Pool { books, sharing, .. }, size) = (self.pools.get(key), buffer.padded_size());
-        valid_if(*sharing != Sharing::Imported)?;
-        let is_shared_cap = at.rounds() > 1 && books.cap() != u64::MAX;
-        known_if(!is_shared_cap, "a pool with a cap, in `together`")?;
-        let fits = books.can_ever_hold(requested_size(buffer));
-        require(fits, ErrorCode::OUT_OF_MEMORY)?;
-        self.check_opening(at, key)?;
-        match buffer.kind {
-            MemoryKind::Pinned => check_host_room(size)?,
-            _ => self.placement.check_room(at, size, 0)?,
-        }
-        let situation = "a request that a nearly full pool may not be able to serve";
-        known_if(books.certainly_has_room(schedule, size, stream), situation)
-    }
-
-    /// An allocation node takes addresses when it is made, and memory only when it is launched.
-    pub fn check_alloc_node(&self, at: CurrentStep, id: BufferId) -> Prediction {
-        let (pool, buffer) = (self.pools.get(self.buffers.pool_of(at, id)), at.buffer(id));
-        valid_if(buffer.size > 0)?;
-        let is_private = pool.sharing == Sharing::Private;
-        known_if(is_private, "a graph's allocation from a shared pool")?;
-        self.check_opening(at, PoolKey::new(at, PoolRef::GraphMemory, buffer.context))?;
-        let situation = "a node that allocates more than half of the device's memory";
-        known_if(buffer.size <= at.facts.device_memory / 2, situation)
-    }
-
-    /// Gives a buffer an address in its pool. A graph's allocation gets one when its node is made.
-    pub fn place_in_pool(&mut self, at: CurrentStep, id: BufferId) {
-        let (size, align) = (at.buffer(id).padded_size(), at.buffer(id).align);
-        let pool = self.open_pool(at, self.buffers.pool_of(at, id));
-        let freed = pool.free_addresses.get_mut(&size).and_then(Vec::pop);
-        let address = freed.unwrap_or_else(|| {
-            let next = pool.next_address.saturating_add(size);
-            std::mem::replace(&mut pool.next_address, next)
-        });
-        self.buffers
-            .set_address(id, round_up(address, align.unwrap_or(1)));
-    }
-
-    /// Keeps the books for an allocation that `task` makes.
-    pub fn take(&mut self, at: CurrentStep, schedule: &Schedule, id: BufferId, task: TaskId) {
-        if self.buffers.set_outstanding(id, true) {
-            return;
-        }
-        let (key, buffer) = (self.buffers.pool_of(at, id), at.buffer(id));
-        let books = &mut self.pools.get_mut(key).books;
-        match at.stream_of(&schedule.task(task).site) {
-            _ if key.pool.is_none() => books.reserve_for_graph(Some(buffer.size), task),
-            Some(on) if buffer.size > 0 => books.serve(schedule, buffer.padded_size(), task, on),
-            _ => {}
-        }
-        books.add_used(requested_size(buffer), key.pool.is_none());
-        self.placement.take(buffer.device_bytes(), 0);
-    }
-
-    /// Keeps the books for a free of any memory, by a task or else by the host. Returns whether the
-    /// buffer was allocated.
-    pub fn give_back(
-        &mut self,
-        at: CurrentStep,
-        schedule: &Schedule,
-        id: BufferId,
-        free: Option<TaskId>,
-    ) -> bool {
-        if !self.buffers.set_outstanding(id, false) {
-            return false;
-        }
-        let (key, buffer) = (self.buffers.pool_of(at, id), at.buffer(id));
-        let size = buffer.padded_size();
-        let addresses = buffer.pool.map_or(size, |_| 0);
-        self.placement.give_back(buffer.device_bytes(), addresses);
-        if buffer.pool.is_some() && buffer.size > 0 && buffer.import_of.is_none() {
-            let pool = self.pools.get_mut(key);
-            pool.books.remove_used(requested_size(buffer), free);
-            if key.pool.is_some() {
-                let stream = free.and_then(|task| at.stream_of(&schedule.task(task).site));
-                let (free, step) = (free.zip(stream), at.step.index);
-                pool.books
-                    .add_freed(schedule, size, FreedBlock { free, step });
-                let address = self.buffers.get(id).address;
-                pool.free_addresses.entry(size).or_default().push(address);
-                self.pools.shrinkable.insert(key);
-            }
-        }
-        true
     }
 }

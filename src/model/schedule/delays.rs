@@ -1,4 +1,7 @@
-//! What has run, in an order in which it could have: the source of bounds on elapsed time.
+//! Lower bounds on the time between two pieces of work.
+//!
+//! All that has run is a directed acyclic graph, listed in topological order, whose nodes weigh as
+//! much as their delays. The least time between two nodes is the longest path between them.
 
 /// A piece of work, or a wait by the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -6,20 +9,20 @@ pub struct Moment(usize);
 
 #[derive(Clone)]
 struct MomentRecord {
-    /// Where its part of [`Timeline::edges`] ends.
+    /// Where its part of [`Delays::edges`] ends.
     edges_end: usize,
     nanoseconds: u64,
     /// The delays on the longest path that ends here.
     longest: u64,
-    /// Names a stretch of such a path, along which the least time between two moments is a
-    /// difference.
-    stretch: usize,
-    is_end_of_stretch: bool,
+    /// Names a part of such a path. Within one, the least time between two moments is the
+    /// difference of their `longest`, so timing each round of a long loop is not quadratic.
+    chain: usize,
+    ends_chain: bool,
 }
 
 /// The delays along every path through the work that has run.
 #[derive(Clone, Default)]
-pub struct Timeline {
+pub struct Delays {
     entries: Vec<MomentRecord>,
     edges: Vec<Moment>,
     /// The last wait of the current step's thread.
@@ -28,17 +31,17 @@ pub struct Timeline {
     measured: (usize, Vec<Option<u64>>),
 }
 
-impl Timeline {
+impl Delays {
     /// Adds work that takes at least this long, after `earlier` and the host's last wait.
     pub fn add_work(&mut self, earlier: impl Iterator<Item = Moment>, nanoseconds: u64) -> Moment {
         let first_edge = self.edges.len();
         self.edges.extend(earlier.chain(self.host));
         let edges = self.edges[first_edge..].iter();
         let latest = edges.map(|it| (self.entries[it.0].longest, it.0)).max();
-        let stretch = match latest.map(|(_, at)| &mut self.entries[at]) {
-            Some(entry) if entry.is_end_of_stretch => {
-                entry.is_end_of_stretch = false;
-                entry.stretch
+        let chain = match latest.map(|(_, at)| &mut self.entries[at]) {
+            Some(entry) if entry.ends_chain => {
+                entry.ends_chain = false;
+                entry.chain
             }
             _ => self.entries.len(),
         };
@@ -47,8 +50,8 @@ impl Timeline {
             edges_end: self.edges.len(),
             nanoseconds,
             longest,
-            stretch,
-            is_end_of_stretch: true,
+            chain,
+            ends_chain: true,
         });
         Moment(self.entries.len() - 1)
     }
@@ -60,7 +63,7 @@ impl Timeline {
     /// The delays on the longest path from one moment to another, if there is a path.
     pub fn least_time(&mut self, from: Moment, to: Moment) -> Option<u64> {
         let distance = to.0.checked_sub(from.0)?;
-        if self.entries[from.0].stretch == self.entries[to.0].stretch {
+        if self.entries[from.0].chain == self.entries[to.0].chain {
             return Some(self.entries[to.0].longest - self.entries[from.0].longest);
         }
         let (start, longest) = &mut self.measured;

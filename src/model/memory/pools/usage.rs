@@ -1,6 +1,7 @@
 //! The counters of one pool. They change when calls are made, not when work runs.
 //!
 //! How much memory an allocator reserves is the driver's choice, so only bounds on it are kept.
+//! Whatever the driver chooses, its counters lie within them.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -28,7 +29,7 @@ impl Bounds {
 }
 
 #[derive(Clone, Default)]
-pub struct Books {
+pub struct Usage {
     cap: Option<u64>,
     /// The threshold and the reuse policies, where a step has set them.
     settings: BTreeMap<PoolAttribute, u64>,
@@ -50,7 +51,7 @@ pub struct Books {
     may_keep_memory: bool,
 }
 
-impl Books {
+impl Usage {
     pub fn new(cap: Option<u64>, is_shareable: bool) -> Self {
         Self {
             cap,
@@ -86,7 +87,7 @@ impl Books {
     }
 
     pub fn configure(&mut self, attribute: PoolAttribute, value: u64, of_graphs: bool) {
-        // A mark that is reset may read as 0, or as the current value.
+        // A high-water mark that is reset may read as 0, or as the current value.
         let reset = |most| Bounds { least: 0, most };
         match attribute {
             UsedHigh => self.used_high = reset(self.bounds(Used, of_graphs)[1]),
@@ -114,8 +115,8 @@ impl Books {
     fn note_peak(&mut self, bytes: u64) {
         self.reserved.raise_to(bytes, 0);
         self.used_high.raise_to(self.used, self.used);
-        self.reserved_high
-            .raise_to(self.reserved.least, self.reserved.most);
+        let Bounds { least, most } = self.reserved;
+        self.reserved_high.raise_to(least, most);
     }
 
     /// A refused request may have made the pool reserve all that it can first.
@@ -162,7 +163,7 @@ impl Books {
         is_busy
     }
 
-    /// What is still allocated from the pool stays so.
+    /// The pool is destroyed. What is still allocated from it stays allocated.
     pub fn destroy(&mut self, schedule: &Schedule) {
         self.settings.clear();
         (self.has_unsynced_free, self.may_keep_memory) = (false, false);
@@ -170,13 +171,13 @@ impl Books {
     }
 
     /// Whether a request on this stream can have the block under any policy.
-    fn is_at_hand(&self, block: &FreedBlock, stream: Stream) -> bool {
+    fn is_reusable(&self, block: &FreedBlock, stream: Stream) -> bool {
         block.step < self.synced_at || block.free.is_none_or(|(_, freed_on)| freed_on == stream)
     }
 
     /// Whether the pool's policies let a request on this stream have the block.
     fn may_reuse(&self, schedule: &Schedule, block: &FreedBlock, stream: Stream) -> bool {
-        let Some((free, _)) = block.free.filter(|_| !self.is_at_hand(block, stream)) else {
+        let Some((free, _)) = block.free.filter(|_| !self.is_reusable(block, stream)) else {
             return true;
         };
         let Some(freed) = schedule.task(free).stamp() else {
@@ -204,10 +205,10 @@ impl Books {
             || self.freed.find(size, may_reuse).is_some()
     }
 
-    /// Finds room for a request: in a freed block that is at hand, else in new memory. A full pool
-    /// takes any block that its policies allow.
+    /// Finds room for a request: in a block that any policy may reuse, else in new memory. A full
+    /// pool takes any block that its own policies allow.
     pub fn serve(&mut self, schedule: &Schedule, size: u64, task: TaskId, stream: Stream) {
-        let mut block = self.freed.find(size, |it| self.is_at_hand(it, stream));
+        let mut block = self.freed.find(size, |it| self.is_reusable(it, stream));
         if block.is_none() {
             let grown = self.most_reserved_after(size);
             let left_over = round_up(size, UNIT).saturating_sub(size);
@@ -215,9 +216,8 @@ impl Books {
             self.reserved.most = grown.min(self.cap());
             if grown > self.cap() {
                 self.spare = 0;
-                block = self
-                    .freed
-                    .find(size, |it| self.may_reuse(schedule, it, stream));
+                let is_allowed = |block: &_| self.may_reuse(schedule, block, stream);
+                block = self.freed.find(size, is_allowed);
             }
         }
         self.in_flight.push_back(task);

@@ -5,20 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::model::schedule::TaskId;
 use crate::plan::HoldId;
 
-/// What keeps tasks from running: the holds, and whether a deadlock has lifted them all.
 #[derive(Clone, Default)]
-pub struct Gates {
+pub struct Holds {
     released: BTreeSet<HoldId>,
     /// The task that waits at each hold.
     parked: BTreeMap<HoldId, Vec<TaskId>>,
     are_all_released: bool,
     /// The steps in which the host has waited for work, or may have.
     waiting_steps: BTreeSet<usize>,
-    /// After a deadlock no gate stops anything, so that the model can carry on.
-    are_forced: bool,
+    /// After a deadlock no hold or wait stops anything, so that the model can go on.
+    pub is_deadlocked: bool,
 }
 
-impl Gates {
+impl Holds {
     /// Returns whether the hold is released. If it is not, the task waits there.
     pub fn pass(&mut self, hold: HoldId, task: TaskId) -> bool {
         let is_open = self.are_all_released || self.released.contains(&hold);
@@ -36,14 +35,6 @@ impl Gates {
         };
         self.released.insert(hold);
         self.parked.remove(&hold).unwrap_or_default()
-    }
-
-    pub fn force(&mut self) {
-        self.are_forced = true;
-    }
-
-    pub fn are_forced(&self) -> bool {
-        self.are_forced
     }
 
     pub fn note_host_wait(&mut self, step: usize) {

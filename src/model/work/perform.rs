@@ -1,14 +1,15 @@
 //! What work does to memory when it runs.
 
 use super::WorkRunner;
-use crate::model::bytes::{Area, Bytes, Engine, Unknown, footprint, transfers};
+use crate::model::bytes::{Area, Bytes, Unknown, footprint, transfers};
+use crate::model::memory::Engine;
 use crate::model::schedule::Actor;
 use crate::order::AccessKind;
 use crate::plan::{Argument, BufferId, Data, Launch, Region, Work};
 use crate::spec::words::ElementType;
 
 impl WorkRunner<'_> {
-    /// Returns the least time that the work takes.
+    /// Checks the accesses of work, and does it. Returns the least time that it takes.
     pub(super) fn perform(&mut self, actor: Actor, work: &Work) -> u64 {
         if self.at.budget.is_exhausted() {
             return 0;
@@ -88,9 +89,8 @@ impl WorkRunner<'_> {
     }
 
     pub(super) fn put(&mut self, actor: Actor, area: Area, bytes: Bytes) {
-        self.machine
-            .contents
-            .store(&self.memory.mappings, area, bytes);
+        let mappings = &self.memory.mappings;
+        self.machine.contents.store(mappings, area, bytes);
         self.note_words_written(actor, area.hull());
     }
 
@@ -103,7 +103,7 @@ impl WorkRunner<'_> {
     }
 
     fn transfer(&mut self, actor: Actor, from: Area, to: Area) {
-        self.machine.loops.note_flow(from.buffer, to.buffer);
+        self.machine.termination.note_flow(from.buffer, to.buffer);
         let bytes = self.load(from);
         self.put(actor, to, bytes);
     }

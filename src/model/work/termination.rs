@@ -1,34 +1,31 @@
-//! The values of conditions, and the buffers that decide how long a loop or a wait lasts.
+//! Finds the races on which the end of a loop or of a wait depends.
+//!
+//! A *counter* is a buffer that a `count_down` or a `wait_value` uses. A race on one, or on a buffer
+//! that is copied into one, can make a loop as long as any u32, or a wait endless. So at teardown
+//! the copies are followed back from the counters, and a race on any buffer reached is dangerous.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::model::schedule::MemoryAccess;
 use crate::model::step::CurrentStep;
-use crate::plan::{BufferId, ConditionId, Instance};
+use crate::plan::BufferId;
 use crate::spec::words::MemoryKind;
 
-/// What decides the course of conditional nodes and of waits for values.
 #[derive(Clone, Default)]
-pub struct Loops {
-    /// By [`ConditionId`]: its value, and its last use.
-    conditions: Vec<(u32, Option<Arc<MemoryAccess>>)>,
-
-    /// Whether the instance has a loop or a wait that memory decides.
+pub struct Termination {
+    /// Whether the instance can have a counter. If not, nothing need be noted.
     has_counters: bool,
-    /// The buffers that `count_down` and `wait_value` have used.
     counters: BTreeSet<BufferId>,
     /// Each buffer that has been copied to, with the buffer it was copied from.
     flows: BTreeSet<[BufferId; 2]>,
     races: Vec<[Arc<MemoryAccess>; 2]>,
 }
 
-impl Loops {
-    pub fn new(instance: &Instance, waits_for_values: bool) -> Self {
-        let conditions = vec![(0, None); instance.names.conditions.len()];
+impl Termination {
+    pub fn new(has_counters: bool) -> Self {
         Self {
-            has_counters: waits_for_values || !conditions.is_empty(),
-            conditions,
+            has_counters,
             ..Self::default()
         }
     }
@@ -50,13 +47,7 @@ impl Loops {
         }
     }
 
-    pub fn condition(&mut self, id: ConditionId) -> &mut (u32, Option<Arc<MemoryAccess>>) {
-        &mut self.conditions[id.0]
-    }
-
-    /// A race on a counter, or on a buffer that is copied into one, can make a loop as long as any
-    /// u32, or a wait endless.
-    pub fn check_counters(&self, at: CurrentStep) {
+    pub fn check(&self, at: CurrentStep) {
         // Buffers that may be names for the same bytes count as one.
         let family = |id: BufferId| match at.buffer(id) {
             buffer if buffer.kind == MemoryKind::Virtual => BufferId(usize::MAX),
