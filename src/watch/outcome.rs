@@ -1,11 +1,13 @@
 //! A watched program's races, as records and specs.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::diagnostic::{self, Extras};
 use super::findings::Finding;
 use super::session::{Program, WatchError};
 use super::{show, spec};
+use crate::judge::hash;
 use crate::order::Residence;
 use crate::results::{Record, Watched};
 use crate::spec::words::VerdictKind;
@@ -33,8 +35,9 @@ pub fn watch(program: &mut Program, options: &Options) -> Result<Outcome, WatchE
         Some(say) => show::show(program, &findings, watched.failure.is_some(), say)?,
         None => vec![],
     };
+    let mut taken = HashSet::new();
     let report = |(at, &finding): (usize, &&Finding)| {
-        let spec = spec_file(finding);
+        let spec = spec_file(&diagnostic::id(finding), &mut taken);
         let extras = Extras {
             spec: &spec,
             out: options.out,
@@ -69,15 +72,19 @@ fn without_races(watched: &Watched) -> Record {
     }
 }
 
-fn spec_file(finding: &Finding) -> String {
-    let id = diagnostic::id(finding);
+/// Several ids may give one name, so a name that is `taken` gets a hash of the id.
+fn spec_file(id: &str, taken: &mut HashSet<String>) -> String {
     let (file, pair) = id.rsplit_once("::race").unwrap_or_default();
     let stem = Path::new(file).with_extension("");
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let name = format!("{}{pair}", stem.display()).replace(|c| !is_plain(c), "-");
     // A file's name has a limit, and the end of a path tells files apart best.
     let name = name[name.len().saturating_sub(120)..].trim_start_matches('-');
-    format!("races/{name}.yaml")
+    let file = match taken.insert(name.into()) {
+        true => name.into(),
+        false => format!("{name}.{:x}", hash(0, id)),
+    };
+    format!("races/{file}.yaml")
 }
 
 fn spec_text(finding: &Finding, message: &str) -> String {
@@ -94,4 +101,19 @@ fn spec_text(finding: &Finding, message: &str) -> String {
     let is_pinned =
         (race.buffer.as_ref()).is_none_or(|it| it.kind.residence() == Residence::Pinned);
     spec::write(&heading, accesses, is_pinned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn races_at_the_same_lines_of_like_files_get_a_spec_each() {
+        let taken = &mut HashSet::new();
+        let ids =
+            ["a/b.c", "a/b.py", "a-b.c", "一.py", "二.py"].map(|it| format!("{it}::race-1-2"));
+        let files = ids.map(|id| spec_file(&id, taken));
+        assert_eq!(files[0], "races/a-b-1-2.yaml");
+        assert_eq!(HashSet::from(files).len(), 5);
+    }
 }
