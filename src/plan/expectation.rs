@@ -95,8 +95,8 @@ pub enum RangeAttribute {
     LastPrefetch,
     PreferredLocation,
     ReadMostly,
-    /// This GPU if it is among those listed, else the host if that is, else the first of the
-    /// instance's other GPUs that is, else none.
+    /// One of the accessors that CUDA lists: this GPU if it is there, else the host, else the first
+    /// of the instance's other GPUs, else none.
     AccessedBy(GpuId),
 }
 

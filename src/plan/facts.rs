@@ -11,7 +11,7 @@ use crate::spec::{Attribute, ErrorCode};
 /// What planning knows of a device and its host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
-    /// What these are the facts of.
+    /// Whether these describe a GPU, or what the model poses as.
     pub backend: Backend,
     /// The host's page size, used where a spec has no `page_size` axis.
     pub page_size: u64,
@@ -49,7 +49,7 @@ pub struct FailedQuery {
     /// Absent if the function succeeded and wrote nothing.
     pub error: Option<ErrorCode>,
     pub message: String,
-    /// The facts, had it answered something else.
+    /// The facts as they would be if the query had given another answer.
     pub otherwise: Facts,
 }
 
@@ -91,7 +91,7 @@ impl Facts {
         self
     }
 
-    /// That libcudart's version, or else the latest that it could be.
+    /// The version of the libcudart that was found, or else the latest that it could be.
     pub fn runtime_version(&self, cuda: Cuda) -> u32 {
         let found = self.runtime_versions.get(&cuda).copied();
         found.unwrap_or_else(|| self.latest_toolkit(cuda))

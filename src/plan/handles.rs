@@ -65,7 +65,7 @@ impl ProcessId {
 }
 
 impl PoolId {
-    /// That of the step's GPU and process; for an allocation, that of its stream's GPU.
+    /// The default pool of the step's GPU and process or, for an allocation, of its stream's GPU.
     pub const DEFAULT: Self = Self(0);
 }
 
@@ -79,7 +79,7 @@ impl ThreadId {
 }
 
 /// A range of bytes of a buffer. Pitched buffers and arrays count as their rows packed tightly, and
-/// only ever appear whole.
+/// appear only whole, but for a 1D array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Region {
     pub buffer: BufferId,

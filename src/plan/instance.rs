@@ -30,22 +30,22 @@ pub struct Instance {
     pub needs_fresh_process: bool,
     /// cuspec must not start CUDA in its process. It has only calls, and expectations on values.
     pub is_bare: bool,
-    /// A call changes an attribute of one of `kernels`, so no later instance may get them as loaded.
+    /// A call changes an attribute of one of `kernels`, so a later instance must load them anew.
     pub changes_kernels: bool,
     pub images: Vec<Image>,
     pub symbols: Vec<Symbol>,
-    /// By [`BufferId`], starting with `nullptr`.
+    /// The buffers by [`BufferId`], starting with `nullptr`.
     pub buffers: Vec<Buffer>,
-    /// By `KernelId`: those of the file's own kernels that the steps launch.
+    /// The file's kernels that the steps use, by `KernelId`.
     pub kernels: Vec<Arc<Kernel>>,
     pub names: Names,
     pub topology: Topology,
-    /// By `SavedId`.
+    /// The saved values, by `SavedId`.
     pub saved: Vec<SavedValue>,
-    /// By `EventId`: whether the event takes timestamps.
+    /// Whether each event takes timestamps, by `EventId`.
     pub timed_events: Vec<bool>,
     pub steps: Vec<Step>,
-    /// In the order of their steps.
+    /// The `repeat`s whose rounds run at once, in the order of their steps.
     pub together: Vec<Together>,
 }
 
@@ -205,10 +205,10 @@ pub struct Buffer {
     /// by its real address.
     pub align: Option<u64>,
     pub flags: Vec<MemoryFlag>,
-    /// Set for stream-ordered and graph memory.
+    /// The pool of stream-ordered and graph memory.
     pub pool: Option<PoolId>,
-    /// Where it was allocated or imported, but never a green context. What does not end with its
-    /// context has the primary one of its process, and of the GPU that it is on.
+    /// The context that allocated or imported it, which is never a green one. Memory that outlasts
+    /// contexts has the primary context of its process and its GPU.
     pub context: ContextId,
     /// The buffer whose bytes an import is another name for, at an address of its own.
     pub import_of: Option<BufferId>,

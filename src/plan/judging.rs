@@ -40,7 +40,7 @@ pub struct Xfail {
 pub struct Control {
     pub name: String,
     pub span: Span,
-    /// For [`super::Variant::Control`].
+    /// Its index among the case's controls, for [`super::Variant::Control`].
     pub index: usize,
 }
 

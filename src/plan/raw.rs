@@ -116,14 +116,14 @@ pub enum RawArgument {
     Null,
     /// A pointer to this text, and a zero after it. For a `const char*` it holds no other zero.
     Text(Arc<str>),
-    /// `index` is a place in [`super::Instance::images`]. `room` is the bytes behind the pointer,
+    /// `index` is an index of [`super::Instance::images`]. `room` is the bytes behind the pointer,
     /// if planning knows that.
     Image {
         index: usize,
         part: ImagePart,
         room: Option<usize>,
     },
-    /// By its place in [`super::Instance::symbols`].
+    /// A symbol, by its index in [`super::Instance::symbols`].
     Symbol(usize),
     /// A host function that adds one to this saved value.
     Counter(SavedId),

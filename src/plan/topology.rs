@@ -11,14 +11,13 @@ use super::op::Handle;
 /// An instance's contexts and processes. The default is one context, and allocates nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Topology {
-    /// By [`ContextId`], less the main one.
+    /// The contexts after the main one, by [`ContextId`].
     pub(super) contexts: Vec<Context>,
-    /// The names, by [`ProcessId`], less the main one.
+    /// The names of the processes after the main one, by [`ProcessId`].
     pub(super) processes: Vec<Arc<str>>,
     /// The context that each handle was made in, unless that is the main one.
     pub(super) owners: BTreeMap<Handle, ContextId>,
     pub(super) last_gpu: GpuId,
-    /// By [`ExportId`].
     pub(super) exports: Vec<Export>,
 }
 
@@ -53,7 +52,7 @@ pub struct Export {
     pub of: Shared,
     /// The context of the step.
     pub context: ContextId,
-    /// Where the handle is kept. It has the export's name.
+    /// The saved value that holds the IPC handle or the descriptor. It has the export's name.
     pub ticket: SavedId,
 }
 
@@ -65,14 +64,14 @@ pub enum Shared {
     /// A whole buffer from a shareable pool, which the importer must have imported too.
     PoolMemory(BufferId),
     Event(EventId),
-    /// By a file descriptor.
+    /// A pool, by a file descriptor.
     Pool(PoolId),
-    /// By a file descriptor.
+    /// Physical memory, by a file descriptor.
     Physical(PhysicalId),
 }
 
 impl Shared {
-    /// Whether its ticket is a file descriptor, which must be sent and closed as one.
+    /// Whether it is shared by a file descriptor, which must be sent and closed as one.
     pub fn is_descriptor(self) -> bool {
         matches!(self, Self::Pool(_) | Self::Physical(_))
     }

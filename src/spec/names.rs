@@ -24,7 +24,7 @@ keywords! {
     }
 }
 
-/// The facts that an author's own axis, var or counter may hide, since stored specs use these names.
+/// The facts that an author's axis, var or counter may hide, since stored specs use these names.
 const HIDEABLE_FACTS: [Fact; 2] = [Fact::GpuCount, Fact::Wsl];
 
 pub const JINJA_WORDS: [&str; 9] = ["and", "or", "not", "if", "else", "in", "is", "none", "None"];

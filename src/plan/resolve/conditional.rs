@@ -68,7 +68,7 @@ pub fn node<'a>(
     })
 }
 
-/// One of the `conditions` of the graph in hand, or one that a `condition` step made.
+/// Finds a condition among those of the graph that is being built, or of a capture.
 pub fn condition(r: &Resolver, word: &Word) -> Resolved<ConditionId> {
     let (name, span, graph) = (word.get(r.scope)?, word.span(), r.here.graph);
     let own = graph.map_or(&[][..], |graph| r.graphs.conditions(graph));

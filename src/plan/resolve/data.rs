@@ -76,7 +76,7 @@ pub fn data(scope: &Scope, written: &WrittenData, size: u64) -> Resolved<Data> {
     Ok(data)
 }
 
-/// One integer of one of these types. A bare number has the first.
+/// Reads DATA that must be one integer of one of these types. A bare number has the first type.
 pub fn single(
     scope: &Scope,
     written: &WrittenData,

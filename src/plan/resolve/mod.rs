@@ -74,7 +74,7 @@ pub fn resolve<'a>(
         }
     }
     let instance = match (walk(spec, scope, variant, None), scope.unreported.get()) {
-        // Such an attribute reads as 0, which can make nonsense of a sound spec.
+        // An unreported attribute reads as 0, which can make nonsense of a sound spec.
         (Err(NotPlanned::Invalid(_)), Some(attribute)) => {
             return skip(format!("the driver does not report `attr.{attribute}`"));
         }

@@ -68,7 +68,7 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Such a var is a mistake in its own case, whatever other cases make of the check.
+/// Whether the check reads a var that lacks its `{{ }}`, which is a mistake in any case.
 pub fn reads_a_var_without_braces(check: &Check, inference: &mut Inference) -> bool {
     let operands = match check {
         Check::Comparison(left, _, right) => vec![left, right],

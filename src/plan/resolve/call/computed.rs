@@ -71,7 +71,7 @@ pub fn read(r: &Resolver, scalar: &NameOrNumber) -> Resolved<Option<RunTime>> {
             r.scope.has_missed_a_name.set(false);
             (!is_as_written).then(|| RunTime::Name(only.spelling.clone()))
         }
-        // This is more likely a misspelt name than a difference.
+        // `a-b` with an unknown part is more likely a misspelt name than a subtraction.
         _ if names::is_name(&text) && text.split('-').any(|it| is_unknown(r, it)) => None,
         _ => Some(RunTime::Computed(compile(r, scalar)?)),
     })

@@ -106,7 +106,7 @@ fn room(passed: &Passed, saved: &[SavedValue]) -> Option<usize> {
 }
 
 /// CUDA does not check a handle. It does look an address up, so a freed one may still go to a
-/// query, or to a step that must fail. A texture or surface object is a number that it looks up too.
+/// query, or to a step that must fail. It looks a texture or surface object up too.
 pub fn check_not_destroyed(r: &Resolver, function: Function, passed: &[Passed]) -> Resolved<()> {
     let may_take_freed = is_query(function) || !r.here.may_succeed();
     let is_looked_up = |place: &SavedPlace| {

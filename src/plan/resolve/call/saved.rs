@@ -156,7 +156,7 @@ pub fn saved_term(all: &[SavedValue], place: SavedPlace) -> Term<RawArgument> {
         Shape::Struct(_) => return Term::SavedBytes(place),
         _ => None,
     };
-    // These are arrays of `char` too, and a zero does not end them.
+    // UUIDs, LUIDs and IPC handles are arrays of `char` too, but a zero does not end them.
     let binary_fields = [".bytes", ".luid", ".reserved"];
     let is_binary = binary_fields.iter().any(|it| place.path.ends_with(it));
     match element {

@@ -18,7 +18,7 @@ pub type SavedAt = (SavedId, usize);
 pub struct KnownValues {
     /// The buffer, handle or pitch that each place holds, as the argument that would name it.
     pub values: BTreeMap<SavedAt, RawArgument>,
-    /// Of the arrays that calls made. Those of other steps hold bytes.
+    /// The size of an element in each array that a call made. The arrays of steps hold bytes.
     pub element_sizes: HashMap<BufferId, Option<u64>>,
     /// The pools that calls only looked up.
     pub shared_pools: HashSet<PoolId>,
@@ -33,6 +33,7 @@ pub enum Leftover {
     Capture(StreamId),
 }
 
+/// The origin and the fate of each saved value.
 #[derive(Default)]
 pub struct SavedTable {
     bytes: usize,
@@ -65,7 +66,7 @@ impl SavedTable {
         self.parents.extend(parent.map(|parent| (id, parent)));
     }
 
-    /// A value that cuspec computes has none.
+    /// The function that wrote the value. A value that cuspec computes has none.
     pub fn saver(&self, id: SavedId) -> Option<Function> {
         self.savers.get(&id).copied()
     }

@@ -44,9 +44,9 @@ struct ExecOrigin {
 /// The graphs, executables and nodes that steps have made.
 #[derive(Default)]
 pub struct GraphTable {
-    /// By [`GraphId`]. A clone shares its original's until either changes.
+    /// The definitions by [`GraphId`]. A clone shares its original's until either changes.
     definitions: Vec<Arc<Definition>>,
-    /// By [`ExecId`].
+    /// Where each executable came from, by [`ExecId`].
     executables: Vec<ExecOrigin>,
     node_count: usize,
     /// The nodes that lie in the body of a conditional node.

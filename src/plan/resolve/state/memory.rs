@@ -40,11 +40,11 @@ pub struct MemoryTable {
     managed_bytes: u64,
     /// The most that `managed_bytes` has been in this round of a `together`.
     managed_peak: u64,
-    /// By where each registration starts: where it ends, and the context that made it.
+    /// Each registration's end and the context that made it, by its buffer and start.
     registered: BTreeMap<(BufferId, u64), (u64, ContextId)>,
     /// The reserved ranges that a `map` step has mapped memory into.
     mapped: HashSet<BufferId>,
-    /// By `PhysicalId`.
+    /// The size of each piece of physical memory, by `PhysicalId`.
     physical_sizes: Vec<u64>,
     /// The kind of each pool that may not be a plain device pool, and the original of an imported
     /// pool.

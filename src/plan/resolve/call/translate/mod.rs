@@ -66,7 +66,7 @@ pub fn translate(
     if found.is_none() {
         commands::assume_accesses(&mut t, passed)?;
     }
-    // These give up one reference of several, so what they are given may live on.
+    // These functions drop one reference of several, so the object may live on.
     let is_counted = has_any(function.name(), "UserObjectRelease|PrimaryCtxRelease");
     for each in found.into_iter().flatten().filter(|_| !is_counted) {
         rules::check_ownership(t.r, &each)?;
