@@ -18,9 +18,9 @@ impl Writer<'_> {
     }
 
     pub fn expect_value(&mut self, check: &ValueCheck<Value>) {
-        if !check.patience.is_zero() {
+        if !check.timeout.is_zero() {
             let condition = self.condition(&check.subject, &check.test);
-            let time = check.patience.as_nanos();
+            let time = check.timeout.as_nanos();
             self.draft
                 .line(format!("wait_for({time}, [&] {{ return {condition}; }});"));
         }

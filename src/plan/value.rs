@@ -44,7 +44,7 @@ pub struct ValueCheck<V> {
     pub subject: Term<V>,
     pub test: ValueTest<V>,
     /// How long the test may take to come true.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -156,7 +156,7 @@ impl<V> ValueCheck<V> {
             name: self.name.clone(),
             subject: self.subject.map(convert),
             test: self.test.map(convert),
-            patience: self.patience,
+            timeout: self.timeout,
         }
     }
 

@@ -177,7 +177,7 @@ impl Terms<'_> {
         let start = Instant::now();
         loop {
             // The last look comes after the time is up, however long this thread has slept.
-            let is_last = start.elapsed() >= check.patience;
+            let is_last = start.elapsed() >= check.timeout;
             match self.judge(check) {
                 Ok(()) => return Answer::Done,
                 Err(why) if is_last => return Answer::Text(why),

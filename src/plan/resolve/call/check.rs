@@ -54,12 +54,12 @@ fn query(
     test: Test,
     eventually: &Option<Time>,
 ) -> Resolved<Query> {
-    let patience = optional(eventually, |time| time.get(r.scope))?;
+    let timeout = optional(eventually, |time| time.get(r.scope))?;
     let check = ValueCheck {
         name,
         subject,
         test,
-        patience: Duration::from_nanos(patience.unwrap_or(0)),
+        timeout: Duration::from_nanos(timeout.unwrap_or(0)),
     };
     let mut places = check.leaves().into_iter().filter_map(Term::place);
     match eventually {
