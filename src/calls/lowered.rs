@@ -34,12 +34,13 @@ pub struct LoweredInstance {
 impl LoweredInstance {
     pub fn new(instance: &Instance) -> Self {
         let mut lowered = Self {
+            ends: Vec::with_capacity(instance.steps.len()),
             managed_peak: managed_peak(instance),
             longest_delay: longest_delay(instance),
             ..Self::default()
         };
         let lowering = Lowering::new(instance);
-        let mut actions = vec![];
+        let mut actions = Vec::with_capacity(2 * instance.steps.len());
         for step in &instance.steps {
             lowering.append(step, &mut actions);
             lowered.ends.push(actions.len());

@@ -45,7 +45,7 @@ impl Running {
             is_harness: false,
         };
         let other =
-            |_: &_, _: &mut _| unreachable!("a bare case has only calls and checks of values");
+            |_: &mut _, _: &_| unreachable!("a bare case has only calls and checks of values");
         match calling.perform(&self.lowered.actions(instance, step), slots, other) {
             Ok(answer) => Reply::Answer(answer),
             Err(Stop::Failed(failed)) => Reply::Failed(failed),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::admission::{check_delays, check_functions, check_holds, check_managed_memory};
 use super::api::StartedApi;
-use super::executor::{Status, if_supported};
+use super::executor::{Executor, Status, if_supported};
 use super::harness::{Anchors, HOLD_GAVE_UP, Harness, HoldTest, Holds, Load};
-use super::instance::{HostThread, Run, RunState};
+use super::instance::{Calling, HostThread, Run, RunState};
 use super::kernels::{Images, Kernels};
 use super::loading::Installation;
 use super::options::Unavailable;
@@ -26,6 +26,8 @@ const DELAY: KernelRef = KernelRef::BuiltIn(BuiltIn::Delay);
 
 pub struct Gpu {
     pub(super) harness: Harness,
+    /// The harness's functions, which steps use while they hold the harness itself.
+    driver: Arc<Executor>,
     apis: BTreeMap<(Api, Cuda, bool), Result<Arc<StartedApi>, Refusal>>,
     kernels: Kernels,
     anchors: Anchors,
@@ -71,6 +73,7 @@ impl Installation {
         Ok(Gpu {
             holds: Holds::new(&harness),
             kernels: Kernels::new(&harness.installation.facts),
+            driver: harness.driver.clone(),
             harness,
             apis: BTreeMap::new(),
             anchors: Anchors::default(),
@@ -149,6 +152,7 @@ impl Gpu {
         let mut state = RunState::new(kernels.clone());
         state.delay_switch = delay_switch;
         let slots = &mut state.slots;
+        slots.reserve(instance.steps.len());
         for (kernel, handles) in kernels {
             handles.fill(kernel, instance.api, slots);
         }
@@ -203,7 +207,12 @@ impl Gpu {
         let mut run = Run {
             instance,
             thread,
-            api: &api.executor,
+            calling: Calling {
+                instance,
+                api: &api.executor,
+                driver: &self.driver,
+                is_harness: false,
+            },
             harness: &mut self.harness,
             holds: &self.holds,
             state,

@@ -28,40 +28,36 @@ pub struct Outcome {
 pub fn run(device: &mut dyn Device, instance: &Instance, until: Until) -> Result<Outcome, Refusal> {
     device.begin(instance)?;
     let mut outcome = Outcome::default();
-    let mut inconclusive = None;
+    let ran = run_steps(device, instance, until, &mut outcome);
+    let inconclusive = outcome.teardown.inconclusive.take();
+    outcome.teardown = device.end(instance);
+    outcome.teardown.inconclusive = inconclusive.or(outcome.teardown.inconclusive);
+    ran.map(|()| outcome)
+}
+
+fn run_steps(
+    device: &mut dyn Device,
+    instance: &Instance,
+    until: Until,
+    outcome: &mut Outcome,
+) -> Result<(), Refusal> {
     let mut next = 0;
     while let Some(step) = instance.steps.get(next) {
-        let (alone, of_rounds) = match instance.together_at(next) {
-            Some(together) => {
-                next = together.steps().end;
-                (None, run_together(device, instance, together))
+        if let Some(together) = instance.together_at(next) {
+            for (step, reply) in run_together(device, instance, together) {
+                outcome.note(instance, step, reply)?;
             }
-            None => {
-                next += 1;
-                (Some((step, device.step(instance, step))), vec![])
-            }
-        };
-        for (step, reply) in alone.into_iter().chain(of_rounds) {
-            match reply {
-                Reply::Unmodelled(why) => _ = outcome.unmodelled.get_or_insert((step.index, why)),
-                Reply::Inconclusive(why) => _ = inconclusive.get_or_insert(why),
-                Reply::Failed(failed)
-                    if failed.culprit.by_harness && failed.returned(ErrorCode::NOT_SUPPORTED) =>
-                {
-                    device.end(instance);
-                    return Err(failed.into());
-                }
-                _ if is_wanted(step, &reply) => {}
-                _ => outcome.fail(instance, step, reply),
-            }
+            next = together.steps().end;
+        } else {
+            outcome.note(instance, step, device.step(instance, step))?;
+            next += 1;
         }
-        if inconclusive.is_some() || (outcome.failure.is_some() && until == Until::FirstFailure) {
+        let has_failed = outcome.failure.is_some() && until == Until::FirstFailure;
+        if has_failed || outcome.teardown.inconclusive.is_some() {
             break;
         }
     }
-    outcome.teardown = device.end(instance);
-    outcome.teardown.inconclusive = inconclusive.or(outcome.teardown.inconclusive);
-    Ok(outcome)
+    Ok(())
 }
 
 /// Whether the steps after this one may run.
@@ -123,6 +119,22 @@ fn run_together<'a>(
 }
 
 impl Outcome {
+    /// The error is a skip: the harness needs a function that the driver does not support.
+    fn note(&mut self, instance: &Instance, step: &Step, reply: Reply) -> Result<(), Refusal> {
+        match reply {
+            Reply::Unmodelled(why) => _ = self.unmodelled.get_or_insert((step.index, why)),
+            Reply::Inconclusive(why) => _ = self.teardown.inconclusive.get_or_insert(why),
+            Reply::Failed(failed)
+                if failed.culprit.by_harness && failed.returned(ErrorCode::NOT_SUPPORTED) =>
+            {
+                return Err(failed.into());
+            }
+            _ if is_wanted(step, &reply) => {}
+            _ => self.fail(instance, step, reply),
+        }
+        Ok(())
+    }
+
     /// Notes a reply that the step does not want.
     fn fail(&mut self, instance: &Instance, step: &Step, reply: Reply) {
         let may_succeed = step.accepts(ErrorCode::NONE);

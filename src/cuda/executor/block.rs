@@ -35,7 +35,9 @@ impl Block {
     pub fn grow(&mut self, words: usize) {
         self.length += words;
         let lines = self.length.div_ceil(ALIGNMENT / WORD);
-        self.lines.resize(lines, Line::default());
+        if lines > self.lines.len() {
+            self.lines.resize(lines, Line::default());
+        }
     }
 
     pub fn address(&mut self) -> u64 {

@@ -82,22 +82,22 @@ impl Frame {
         Some(&mut self.words.bytes()[range])
     }
 
-    pub fn poison(&mut self, outputs: &[Output], poison: Poison) {
-        for output in outputs {
-            self.result(output.slot)
-                .into_iter()
-                .for_each(|bytes| poison.fill(bytes));
-        }
+    pub fn has_results(&self) -> bool {
+        !self.results.is_empty()
     }
 
-    /// Gives the name and the size of the first output that a call with this result should have
-    /// written, and did not.
-    pub fn remove_poison(
+    /// Makes a call with its outputs poisoned. Gives its result, and the name and the size of the
+    /// first output that it should have written and did not.
+    pub fn poisoned(
         &mut self,
         outputs: &[Output],
         poison: Poison,
-        result: ErrorCode,
-    ) -> Option<(&'static str, usize)> {
+        call: impl FnOnce(&mut Self) -> ErrorCode,
+    ) -> (ErrorCode, Option<(&'static str, usize)>) {
+        for output in outputs {
+            poison.fill(self.result(output.slot).unwrap_or_default());
+        }
+        let result = call(self);
         let mut unwritten = None;
         for output in outputs {
             let length = output.length.and_then(|length| self.result(length));
@@ -114,27 +114,22 @@ impl Frame {
             }
             poison.clear(bytes);
         }
-        unwritten
+        (result, unwritten)
     }
 
-    /// Keeps what the call has written, and shows `show` each number among that.
-    pub fn keep_results(
-        &mut self,
-        succeeded: bool,
-        slots: &mut Slots,
-        mut show: impl FnMut(Slot, u64),
-    ) {
-        for &(slot, Range { start, end }) in &self.results {
-            let words = &self.words[start / WORD..];
-            let size = end - start;
-            let bits = words[0] >> (start % WORD * 8) & mask(size);
-            match slot {
-                Slot::Saved(_) if succeeded => {}
-                _ if succeeded || matches!(slot, Slot::UpdateResult(_)) => slots.set(slot, bits),
-                _ => continue,
-            }
-            if size <= WORD {
-                show(slot, bits);
+    /// The results that fit a word. Of a failed call, only the reason for a failed update counts.
+    pub fn results(&self, succeeded: bool) -> impl Iterator<Item = (Slot, u64)> {
+        self.results.iter().filter_map(move |(slot, bytes)| {
+            let counts = succeeded || matches!(slot, Slot::UpdateResult(_));
+            let bits = self.words[bytes.start / WORD] >> (bytes.start % WORD * 8);
+            (counts && bytes.len() <= WORD).then(|| (*slot, bits & mask(bytes.len())))
+        })
+    }
+
+    pub fn keep_results(&mut self, succeeded: bool, slots: &mut Slots) {
+        for (slot, bits) in self.results(succeeded) {
+            if !matches!(slot, Slot::Saved(_)) {
+                slots.set(slot, bits);
             }
         }
         self.saves.retain(|it| succeeded || it.outlasts_a_failure);
@@ -160,6 +155,14 @@ impl Frame {
     }
 
     fn put(&mut self, place: usize, of_type: SavedType, value: &Value, slots: &Slots) {
+        match slots.bits(value) {
+            Some(bits) if is_word(of_type.shape()) => self.put_bits(place, of_type.size(), bits),
+            _ => self.put_other(place, of_type, value, slots),
+        }
+    }
+
+    /// Puts a float, a result, or a value that takes memory of its own.
+    fn put_other(&mut self, place: usize, of_type: SavedType, value: &Value, slots: &Slots) {
         match (value, of_type.shape()) {
             (&Value::Written(slot), _) => self.results.push((slot, place..place + of_type.size())),
             (&Value::Out(slot), shape) => {
@@ -199,10 +202,13 @@ impl Frame {
             }
             (Value::Struct(fields), Shape::Struct(all)) => {
                 // Fields are mostly given in their order, so each search goes on from the last.
-                let mut ring = all.iter().cycle();
+                let mut last = 0;
                 for (name, value) in fields.iter().filter(|(_, value)| !value.is_zero()) {
-                    let field = ring.by_ref().take(all.len()).find(|it| it.name == *name);
-                    let field = field.expect("the struct has this field");
+                    let mut order = (last..all.len()).chain(0..last);
+                    last = order
+                        .find(|&index| all[index].name == *name)
+                        .expect("the struct has this field");
+                    let field = &all[last];
                     self.put(place + field.offset, Catalogue(field.of_type), value, slots);
                 }
             }
@@ -299,6 +305,11 @@ impl Frame {
         self.words
             .grow(end.next_multiple_of(ALIGNMENT / WORD) - end);
     }
+}
+
+/// Whether it is an integer, a handle or a pointer.
+pub fn is_word(shape: Shape) -> bool {
+    !matches!(shape, Shape::Float | Shape::Struct(_) | Shape::Array(_))
 }
 
 pub fn mask(size: usize) -> u64 {

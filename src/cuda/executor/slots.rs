@@ -1,8 +1,10 @@
 //! What only a run knows: addresses, handles and the results of queries.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+
+use foldhash::fast::FixedState;
 
 use super::block::WORD;
 use super::frame::mask;
@@ -14,11 +16,21 @@ use crate::plan::{Instance, SavedId, SavedPlace};
 /// A clone shares the memory of the values that are saved so far.
 #[derive(Clone, Default)]
 pub struct Slots {
-    numbers: foldhash::HashMap<Slot, u64>,
-    saved: BTreeMap<SavedId, Saved>,
+    numbers: HashMap<Slot, u64, FixedState>,
+    saved: HashMap<SavedId, Saved, FixedState>,
+}
+
+impl AsMut<Self> for Slots {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
 }
 
 impl Slots {
+    pub fn reserve(&mut self, count: usize) {
+        self.numbers.reserve(count);
+    }
+
     pub fn get(&self, slot: Slot) -> u64 {
         self.numbers.get(&slot).copied().unwrap_or(0)
     }
@@ -133,11 +145,9 @@ impl Slots {
         }
     }
 
-    /// The slots that hold something, in their order.
+    /// The slots that hold something, in no order.
     pub fn filled(&self) -> impl Iterator<Item = Slot> {
-        let mut filled = Vec::from_iter(self.numbers.keys().copied());
-        filled.sort_unstable();
-        filled.into_iter()
+        self.numbers.keys().copied()
     }
 
     /// The bits of a number, a handle or an address. Nothing for a value that takes memory.

@@ -18,22 +18,23 @@ pub struct Calling<'a> {
 }
 
 impl Calling<'_> {
-    /// Performs the actions. `other` does those that need more than slots.
-    pub fn perform(
+    /// Performs the actions. `other` does those that need more of `owner` than its slots.
+    pub fn perform<S: AsMut<Slots>>(
         self,
         actions: &[Action],
-        slots: &mut Slots,
-        mut other: impl FnMut(&Action, &mut Slots) -> Result<Option<Answer>, Stop>,
+        owner: &mut S,
+        mut other: impl FnMut(&mut S, &Action) -> Result<Option<Answer>, Stop>,
     ) -> Result<Answer, Stop> {
         let (instance, mut answer, mut node) = (self.instance, Answer::Done, None);
         for action in actions {
+            let slots = owner.as_mut();
             match action {
                 Action::Node(span) => node = Some(*span),
                 Action::Call(call, handling) => answer = self.call(call, handling, slots, node)?,
                 Action::Read(Reading::Saved(check)) => {
                     answer = Terms { instance, slots }.answer(check)
                 }
-                _ => answer = other(action, slots)?.unwrap_or(answer),
+                _ => answer = other(owner, action)?.unwrap_or(answer),
             }
         }
         Ok(answer)

@@ -85,18 +85,11 @@ impl Run<'_> {
         actions: &[Action],
         is_harness: bool,
     ) -> Result<Answer, Stop> {
-        let driver = self.harness.driver.clone();
         let calling = Calling {
-            instance: self.instance,
-            api: self.api,
-            driver: &driver,
             is_harness,
+            ..self.calling
         };
-        let mut slots = std::mem::take(&mut self.state.slots);
-        let result = calling.perform(actions, &mut slots, |action, slots| {
-            self.with_slots(slots, |run| run.perform_other(action))
-        });
-        self.state.slots = slots;
+        let result = calling.perform(actions, self, Self::perform_other);
         let mut calls = actions.iter().filter_map(Action::step_call);
         if result.is_ok()
             && !self.state.host.are_processors_written()

@@ -1,11 +1,12 @@
 //! What an instance has made so far, and where its buffers are.
 
+use super::calling::Calling;
 use super::contexts::Contexts;
 use super::host_memory::HostMemory;
 use super::leftovers::Leftovers;
 use crate::calls::{KernelRef, Reading, Slot, is_query};
 use crate::catalogue::names::{CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
-use crate::cuda::executor::{Executor, Slots};
+use crate::cuda::executor::Slots;
 use crate::cuda::harness::{Harness, Holds, Storage};
 use crate::cuda::kernels::{Handles, Images};
 use crate::exec::{FailedCall, Reply};
@@ -97,11 +98,16 @@ impl RawCalls {
 pub struct Run<'a> {
     pub instance: &'a Instance,
     pub thread: ThreadId,
-    /// The functions of the instance's API.
-    pub api: &'a Executor,
+    pub calling: Calling<'a>,
     pub harness: &'a mut Harness,
     pub holds: &'a Holds,
     pub state: &'a mut RunState,
+}
+
+impl AsMut<Slots> for Run<'_> {
+    fn as_mut(&mut self) -> &mut Slots {
+        &mut self.state.slots
+    }
 }
 
 /// Why a step ended early.

@@ -102,7 +102,10 @@ impl Run<'_> {
         for release in self.state.leftovers.graph_memory(instance) {
             _ = self.try_release(release);
         }
-        for handle in Vec::from_iter(self.state.slots.filled().filter_map(handle_in)) {
+        let with_handle = |slot| Some((slot, handle_in(slot)?));
+        let mut handles = Vec::from_iter(self.state.slots.filled().filter_map(with_handle));
+        handles.sort_unstable_by_key(|&(slot, _)| slot);
+        for (_, handle) in handles {
             let release = destroy(instance, handle);
             match handle {
                 // A `call` may have moved the graph into another, which then owns it.

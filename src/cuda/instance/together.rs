@@ -6,7 +6,6 @@
 
 use std::sync::{Barrier, Mutex, PoisonError};
 
-use super::calling::Calling;
 use super::run::Run;
 use super::threads::{HostThread, run_all};
 use crate::calls::{Action, LoweredInstance};
@@ -58,13 +57,7 @@ impl Run<'_> {
         load: Option<&Load>,
         rounds: &[&[Step]],
     ) -> Vec<Vec<Reply>> {
-        let (instance, driver) = (self.instance, self.harness.driver.clone());
-        let calling = Calling {
-            instance,
-            api: self.api,
-            driver: &driver,
-            is_harness: false,
-        };
+        let (instance, calling) = (self.instance, self.calling);
         let mut slots = std::mem::take(&mut self.state.slots);
         let shared = Mutex::new(&mut *self);
         let perform = |step: &Step, slots: &mut Slots| {
@@ -87,7 +80,7 @@ impl Run<'_> {
             if let Err(failed) = turn().with_slots(slots, |run| run.prepare(step)) {
                 return Reply::Failed(failed);
             }
-            let result = calling.perform(&actions, slots, |action, slots| {
+            let result = calling.perform(&actions, slots, |slots, action| {
                 turn().with_slots(slots, |run| run.perform_other(action))
             });
             turn().with_slots(slots, |run| run.conclude(step, result))
