@@ -4,7 +4,7 @@ use super::arguments::WrittenField;
 use super::text::{self, size};
 use super::writer::{Statement, Writer};
 use crate::calls::{Action, CudaCall, Handling, Output, Slot, Value, stream_value};
-use crate::plan::{Answer, Extras, SavedId, Want};
+use crate::plan::{Answer, Extras, SavedId, StreamId, Want};
 
 /// The `const char*` values that a call saves.
 fn saved_texts(call: &CudaCall) -> Vec<SavedId> {
@@ -62,6 +62,13 @@ impl Writer<'_> {
             Action::Release(hold) => self.draft.line(format!("release({});", hold.0 + 1)),
             Action::FindCapturedNode(node, stream) => {
                 let node = self.variable(Slot::Node(node, None), "CUgraphNode");
+                // To the harness, handle 0 is always the legacy stream.
+                let is_per_thread = stream == StreamId::DEFAULT && self.instance.ptds;
+                let stream = if is_per_thread {
+                    StreamId::PER_THREAD
+                } else {
+                    stream
+                };
                 let stream = self.scalar(&stream_value(self.instance, stream), None);
                 self.draft
                     .line(format!("{node} = last_captured({stream});"));
@@ -88,6 +95,9 @@ impl Writer<'_> {
     }
 
     fn call(&mut self, call: &CudaCall, handling: &Handling, want: Option<&Want>) {
+        if *handling != Handling::Harness {
+            self.functions.insert(call.function);
+        }
         let none = Extras::default();
         let extras = match handling {
             Handling::With(extras) => extras,

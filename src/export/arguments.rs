@@ -30,7 +30,6 @@ fn type_name(of_type: Type) -> String {
 impl Writer<'_> {
     /// Declares whatever the arguments point to, and gives the text of each.
     pub fn arguments(&mut self, call: &CudaCall, written: &mut Vec<WrittenField>) -> Vec<String> {
-        self.functions.insert(call.function);
         let pairs = call
             .function
             .parameters(self.instance.cuda)

@@ -9,8 +9,7 @@ use super::writer::Writer;
 use super::{images, kernel, processes, setup, text};
 use crate::calls::{BuiltIn, Function};
 use crate::catalogue::EntryPoint;
-use crate::catalogue::names::cuInit;
-use crate::plan::{ContextKind, Instance, Op, Step};
+use crate::plan::{ContextKind, Op, Step};
 use crate::spec::ErrorCode;
 use crate::spec::words::{Api, Cuda};
 
@@ -45,7 +44,6 @@ pub fn render(
     );
 
     let runtime = instance.api == Api::Runtime;
-    let prefix = if runtime { "cuda" } else { "cu" };
     let topology = &instance.topology;
     let several_contexts = topology.gpus().len() > 1
         || topology
@@ -53,8 +51,6 @@ pub fn render(
             .any(|(_, context)| context.kind != ContextKind::Primary);
     let facts: Value = context! {
         runtime,
-        cuda => instance.cuda.to_string(),
-        cu => prefix,
         pointer => if runtime { "char*" } else { "CUdeviceptr" },
         captures => instance.steps.iter().any(may_begin_a_capture),
         several_contexts,
@@ -70,6 +66,8 @@ pub fn render(
     };
 
     // A helper uses only earlier ones, so one pass from the end finds them all.
+    let in_main = Vec::from_iter(needed.iter().filter_map(|word| Function::named(word)));
+    let mut in_helpers = vec![];
     let mut helpers = vec![];
     let mut definitions = vec![];
     for source in HELPERS.iter().rev() {
@@ -84,6 +82,7 @@ pub fn render(
             if needed.contains(name) {
                 let definition = rendered.with_state_mut(|state| state.render_block(name))?;
                 needed.extend(text::words(&definition).map(String::from));
+                in_helpers.extend(text::words(&definition).filter_map(Function::named));
                 helpers.push(name);
                 definitions.push(definition.trim_end().to_owned());
             }
@@ -96,11 +95,6 @@ pub fn render(
         .chain(definitions.into_iter().rev())
         .collect();
 
-    let is_of_driver = |word: &String| {
-        word.strip_prefix("cu")
-            .is_some_and(|rest| rest.starts_with(char::is_uppercase))
-    };
-    let links_driver = needed.iter().any(is_of_driver);
     // The toolkit brings its own libcudart, which can stand in only if it takes the same arguments.
     let types = |function: Function, cuda| function.entry_point(cuda).map(parameter_types);
     let differs = |&function: &Function| {
@@ -109,31 +103,43 @@ pub fn render(
     let is_tied = writer.functions.iter().any(differs);
     let toolkit = (runtime || is_tied).then(|| instance.cuda.to_string());
     let ptds = instance.ptds;
-    let bindings = bindings(instance, &needed);
-    let parts = context! { heading, helpers, definitions, main, links_driver, ptds, toolkit, is_tied, bindings };
+    let of_steps = writer.functions.iter().copied();
+    let in_main = in_main
+        .into_iter()
+        .filter(|it| !writer.functions.contains(it));
+    let of_harness = BTreeSet::from_iter(in_main.chain(in_helpers));
+    let count = of_harness.len();
+    let of_harness = bindings(of_harness, 0, "in_driver", Cuda::V12, false);
+    let finder = writer.pick("in_runtime", "in_driver");
+    let of_steps = bindings(of_steps, count, finder, instance.cuda, ptds);
+    let parts = context! { heading, helpers, definitions, main, runtime, ptds, toolkit, is_tied, of_harness, of_steps };
     environment.render_str(PROGRAM, parts)
 }
 
-/// How to find each driver function among `words`, as a run of the instance does. `cuInit` stays
-/// linked, which keeps the driver among the program's libraries.
-fn bindings(instance: &Instance, words: &HashSet<String>) -> Vec<Value> {
-    let named = words.iter().filter_map(|word| Function::named(word));
-    let of_driver = named.filter(|&function| function.api() == Api::Driver && function != cuInit);
-    let bind = |function: Function| {
-        let entry = function.entry_point(instance.cuda)?;
-        let per_thread = instance.ptds && !entry.per_thread_suffix.is_empty();
-        Some(context! {
-            spelling => function.spelling,
-            name => entry.base_name(),
-            symbol => entry.exported_symbol(per_thread),
-            version => entry.version_to_ask(per_thread),
-            types => parameter_types(entry).join(", "),
-        })
+/// A macro for each driver function among these, which finds it as an `Executor` does. Each has a
+/// number of its own, from `first` on.
+fn bindings(
+    functions: impl IntoIterator<Item = Function>,
+    first: usize,
+    finder: &str,
+    cuda: Cuda,
+    ptds: bool,
+) -> String {
+    let of_driver = functions.into_iter().filter(|it| it.api() == Api::Driver);
+    let bind = |(function, number): (Function, usize)| {
+        let entry = function.entry_point(cuda)?;
+        let per_thread = ptds && !entry.per_thread_suffix.is_empty();
+        let (spelling, name) = (function.spelling, entry.base_name());
+        let symbol = entry.exported_symbol(per_thread);
+        let version = entry.version_to_ask(per_thread);
+        let types = parameter_types(entry).join(", ");
+        let types = if types.is_empty() { "void" } else { &types };
+        Some(format!(
+            "#undef {spelling}\n\
+             #define {spelling} BOUND({number}, {finder}, {name}, {symbol}, {version}, {types})"
+        ))
     };
-    BTreeSet::from_iter(of_driver)
-        .into_iter()
-        .filter_map(bind)
-        .collect()
+    Vec::from_iter(of_driver.zip(first..).filter_map(bind)).join("\n")
 }
 
 fn parameter_types(entry: &EntryPoint) -> Vec<&'static str> {

@@ -62,6 +62,7 @@ impl Writer<'_> {
         self.draft.line(format!("for (Range part : {pages}) {{"));
         let actions = Lowering::without_nodes(self.instance).step(step);
         for call in actions.iter().filter_map(Action::step_call) {
+            self.functions.insert(call.function);
             let rest = text::list(self.arguments(call, &mut vec![]).into_iter().skip(2));
             let call = format!("{}(part.start, part.size, {rest})", call.function.spelling);
             self.draft.push(Statement::Call(call));

@@ -2,10 +2,16 @@
 
 use super::text;
 use super::writer::Writer;
-use crate::calls::{BuiltIn, longest_delay};
+use crate::calls::{BuiltIn, Function, longest_delay};
 use crate::plan::{Instance, Op, Query, Step, ThreadId, Work};
 use crate::spec::ErrorCode;
 use crate::spec::words::Api;
+
+/// The one part of a run's survey of the driver that has been seen to change later lookups.
+const SURVEY: [&str; 2] = [
+    "// The run asked for functions that the driver lacks, which makes some layers load another library.",
+    r#"in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);"#,
+];
 
 pub fn hold_count(instance: &Instance) -> usize {
     let count = |step: &Step| match step.op {
@@ -44,6 +50,9 @@ impl Writer<'_> {
             lines.push("require_page_size();".into());
         }
         lines.extend(self.start_processes());
+        if !instance.is_bare {
+            lines.extend(SURVEY.map(String::from));
+        }
         let start: &[_] = match instance.api == Api::Runtime {
             _ if instance.is_bare => &[],
             true => &["cudaSetDevice(0)"],
@@ -55,6 +64,11 @@ impl Writer<'_> {
             ],
         };
         lines.extend(start.iter().map(|call| format!("CHECK({call});")));
+        if instance.api == Api::Runtime {
+            let of_driver = self.functions.iter().filter(|it| it.api() == Api::Driver);
+            let find = |it: &Function| format!("(void)&{};  // Finds it now.", it.spelling);
+            lines.extend(of_driver.map(find));
+        }
         if longest_delay(instance) > BuiltIn::WATCHDOG_LIMIT {
             lines.push("require_no_watchdog();".into());
         }

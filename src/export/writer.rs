@@ -1,6 +1,6 @@
 //! The statements being written, and the variables that they declare.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem::take;
 use std::sync::Arc;
 
@@ -158,7 +158,8 @@ pub struct Writer<'a> {
     pub preparations: Vec<String>,
     /// Statements that load kernels into each context but the first.
     pub loadings: HashMap<ProgramContext, Vec<String>>,
-    pub functions: HashSet<Function>,
+    /// The functions that the steps call, but for those of the harness.
+    pub functions: BTreeSet<Function>,
     /// The most bytes that one fill or check moves to or from the GPU.
     pub staging: Option<u64>,
     pub live_managed: Vec<BufferId>,
@@ -192,7 +193,7 @@ impl<'a> Writer<'a> {
             current: HashMap::new(),
             preparations: vec![],
             loadings: HashMap::new(),
-            functions: HashSet::new(),
+            functions: BTreeSet::new(),
             staging: None,
             live_managed: vec![],
             registered: vec![],

@@ -219,7 +219,7 @@ class HostThread {
     HostThread() {
         std::thread([this] { serve(); }).detach();
 {% if not bare %}
-        run([] { CHECK({{ "cudaSetDevice(0)" if runtime else "cuCtxSetCurrent(context)" }}); });
+        run([first = current_context()] { CHECK(cuCtxSetCurrent(first)); });
 {% endif %}
     }
 
@@ -244,14 +244,10 @@ class HostThread {
 {% block last_captured %}
 // The node that the last call on a capturing stream added.
 CUgraphNode last_captured(CUstream stream) {
-    {{ "cudaStreamCaptureStatus" if runtime else "CUstreamCaptureStatus" }} status;
+    CUstreamCaptureStatus status;
     const CUgraphNode* last;
     size_t count = 0;
-#if {{ "CUDA_VERSION >= 13000" if runtime else cuda ~ " >= 13" }}
-    CHECK(WRITES({{ cu }}StreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last, nullptr, &count), status));
-#else
-    CHECK(WRITES({{ cu }}StreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last, &count), status));
-#endif
+    CHECK(WRITES(cuStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last, &count), status));
     return count ? last[count - 1] : nullptr;
 }
 {% endblock %}

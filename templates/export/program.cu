@@ -2,7 +2,7 @@
 {{ line }}
 {% endfor %}
 //
-//     nvcc -std=c++17 -O1 -arch=native{{ " --default-stream per-thread" if ptds }} repro.cu -o repro{{ " -lcuda" if links_driver }}{{ " -lnvrtc" if "compile" in helpers }} && ./repro
+//     nvcc -std=c++17 -O1 -arch=native{{ " --default-stream per-thread" if ptds }} repro.cu -o repro{{ " -lnvrtc" if "compile" in helpers }} && ./repro
 //
 // Written by cuspec. Exits with 0 if CUDA does as the spec says, 1 if not, and 2 if this machine cannot tell.
 
@@ -14,11 +14,9 @@
 {% endif %}
 #include <cuda.h>
 #include <cuda_runtime.h>
-{% if bindings %}
 #ifndef _WIN32
 #include <dlfcn.h>
 #endif
-{% endif %}
 {% if "processes" in helpers %}
 #include <errno.h>
 #include <signal.h>
@@ -86,42 +84,73 @@
 {% endif %}
 #endif
 {% endif %}
-{% if bindings %}
 
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
+// The driver is opened as the run opened it. Behind a layer, a program that links it may get other functions.
+#ifdef _WIN32
+#pragma comment(lib, "cuda.lib")
+#else
+const bool has_preloads = getenv("LD_PRELOAD");
+void* const driver_library = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
+#endif
+
+CUresult not_supported() { return CUDA_ERROR_NOT_SUPPORTED; }
+int search_flags(const char* symbol) {
+    return strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+}
+
+// Finds a function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
+void* in_driver(const char* name, const char* symbol, int version) {
     void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
     CUdriverProcAddressQueryResult why;
 #ifdef _WIN32
     auto look_up = cuGetProcAddress;
 #else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
+    if (!driver_library) fputs("UNSUPPORTED: libcuda.so.1 does not load\n", stderr), _Exit(2);
+    void* everywhere = has_preloads ? RTLD_DEFAULT : driver_library;
+    exported = dlsym(driver_library, symbol);
     if (void* first = dlsym(everywhere, symbol); first != exported) return first;
     auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
     if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
 #endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
+    if (look_up && look_up(name, &found, version, search_flags(symbol), &why) == CUDA_SUCCESS && found) return found;
+    return exported ? exported : (void*)not_supported;
 }
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
+{% if runtime and of_steps %}
+
+// On the runtime API, the run asked the runtime for a step's driver function.
+void* in_runtime(const char* name, const char* symbol, int version) {
+    void* found = nullptr;
+    cudaDriverEntryPointQueryResult why;
+#if CUDART_VERSION >= 12050
+    cudaGetDriverEntryPointByVersion(name, &found, version, search_flags(symbol), &why);
+#else
+    cudaGetDriverEntryPoint(name, &found, search_flags(symbol), &why);
+#endif
+    return found ? found : (void*)not_supported;
+}
+{% endif %}
+
+template <int Number>
+void* found_once(decltype(in_driver) find, const char* name, const char* symbol, int version) {
+    static void* found = find(name, symbol, version);
     return found;
 }
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
-{% for it in bindings %}
-#undef {{ it.spelling }}
-#define {{ it.spelling }} DRIVER({{ it.name }}, {{ it.symbol }}, {{ it.version }}, {{ it.types or "void" }})
-{% endfor %}
+#define BOUND(number, find, name, symbol, version, ...) \
+    (*(CUresult(*)(__VA_ARGS__))::found_once<number>(::find, #name, #symbol, version))
+{% if of_harness %}
+
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
+{{ of_harness }}
 {% endif %}
 {% for definition in definitions %}
 
 {{ definition }}
 {% endfor %}
+{% if of_steps %}
+
+// The steps' driver functions.
+{{ of_steps }}
+{% endif %}
 
 int main() {
 {% for line in main %}

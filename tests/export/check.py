@@ -130,11 +130,10 @@ def build(options: Options, program: Program) -> str | None:
     (program.folder / "repro.cu").write_text(export.stdout)
     arguments = shlex.split(heading[1])
     if options.stand_in:
-        arguments = [a.replace("-arch=native", "-arch=sm_90") for a in arguments if a != "-lcuda"]
+        arguments = [a.replace("-arch=native", "-arch=sm_90") for a in arguments]
         if fits_the_stand_in(options.stand_in, export.stdout):
-            arguments += ["--cudart=none", "-Xlinker", str(options.stand_in.resolve())]
             # The program has no kernel, so it is plain C++ and needs no libcudart.
-            arguments = ["-x", "c++", *arguments]
+            arguments = ["-x", "c++", "--cudart=none", *arguments]
         else:
             arguments = [a for a in arguments if a not in ("-o", "repro")] + ["-c"]
     nvcc = execute([*shlex.split(options.nvcc), *arguments], program.folder)
@@ -213,9 +212,11 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the programs here")
     options = Options(**vars(parser.parse_args()))
-    if options.stand_in:
-        os.environ.update(STAND_IN_SETTINGS)
     with tempfile.TemporaryDirectory() as scratch:
+        if options.stand_in:
+            Path(scratch, "libcuda.so.1").symlink_to(options.stand_in.resolve())
+            folders = filter(None, [scratch, os.environ.get("LD_LIBRARY_PATH")])
+            os.environ.update(STAND_IN_SETTINGS, LD_LIBRARY_PATH=os.pathsep.join(folders))
         counts = check(options, options.keep or Path(scratch))
     wrong = counts.pop("wrong", 0)
     print(

@@ -40,11 +40,13 @@ fn excerpt(program: &str) -> String {
     let at = |text: &str| program.find(text).unwrap();
     format!(
         "{}{}",
-        program[at("#include <vector>")..at("// Exits with no")]
+        program[at("#define BOUND")..at("// Exits with no")]
             .split_once("\n\n")
             .unwrap()
             .1,
-        &program[at("int main")..]
+        &program[program
+            .find("// The steps' driver")
+            .unwrap_or(at("int main"))..]
     )
 }
 
@@ -87,7 +89,7 @@ fn the_samples_pass_on_the_model() {
 
 #[test]
 fn every_sample_exports_with_the_options_that_it_needs() {
-    let calls_driver = regex::Regex::new(r"\bcu[A-Z]\w+\(").unwrap();
+    let calls_driver = regex::Regex::new(r"\b(cu[A-Z]\w+)\(").unwrap();
     for id in output(&[
         "list",
         SAMPLES,
@@ -103,12 +105,12 @@ fn every_sample_exports_with_the_options_that_it_needs() {
             id.contains("ptds=on"),
             "{id}"
         );
-
-        assert_eq!(
-            command.contains("-lcuda"),
-            calls_driver.is_match(&program),
-            "{id}"
-        );
+        // Nothing links the driver, so each of its functions must be looked up.
+        assert!(!command.contains("-lcuda"), "{id}");
+        for (_, [function]) in calls_driver.captures_iter(&program).map(|it| it.extract()) {
+            let binding = format!("#define {function} BOUND(");
+            assert!(program.contains(&binding), "{id}: {function}");
+        }
     }
 }
 
@@ -138,9 +140,19 @@ fn another_toolkit_is_refused_only_if_its_runtime_takes_other_arguments() {
 }
 
 #[test]
-fn a_driver_function_is_looked_up_with_the_version_and_the_stream_of_the_run() {
+fn a_driver_function_is_found_as_the_run_finds_it() {
     let program = export("managed::pages[api=driver,cuda=12,page_size=4KiB,ptds=on]");
-    let binding = "#define cuMemPrefetchAsync DRIVER(cuMemPrefetchAsync, cuMemPrefetchAsync_ptsz, 8000, \
-                   CUdeviceptr, size_t, CUdevice, CUstream)";
-    assert!(program.contains(binding), "{program}");
+    let of_a_step = "in_driver, cuMemPrefetchAsync, cuMemPrefetchAsync_ptsz, 8000, \
+                     CUdeviceptr, size_t, CUdevice, CUstream)";
+    assert!(program.contains(of_a_step), "{program}");
+
+    // The harness and a step call the same function, each by its own entry point.
+    let program = export("event::wait-orders-copy[api=driver,cuda=13,ptds=on]");
+    let (helpers, steps) = program.split_once("// The steps' driver").unwrap();
+    assert!(helpers.contains("in_driver, cuStreamSynchronize, cuStreamSynchronize, "));
+    assert!(steps.contains("in_driver, cuStreamSynchronize, cuStreamSynchronize_ptsz, "));
+
+    let program = export("sharing::kernels-in-contexts[api=runtime,cuda=12,ptds=off]");
+    assert!(program.contains("in_runtime, cuCtxCreate, cuCtxCreate_v2, "));
+    assert!(program.contains("in_driver, cuCtxPopCurrent, "));
 }

@@ -1,84 +1,68 @@
-#ifdef __NVCC__
-#pragma nv_diag_suppress 550  // A spec may set a variable that it never reads.
-#endif
-
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
-    void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-    CUdriverProcAddressQueryResult why;
-#ifdef _WIN32
-    auto look_up = cuGetProcAddress;
-#else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
-    if (void* first = dlsym(everywhere, symbol); first != exported) return first;
-    auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
-    if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
-#endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
-}
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
-    return found;
-}
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
 #undef cuCtxSetCurrent
-#define cuCtxSetCurrent DRIVER(cuCtxSetCurrent, cuCtxSetCurrent, 4000, CUcontext)
+#define cuCtxSetCurrent BOUND(0, in_driver, cuCtxSetCurrent, cuCtxSetCurrent, 4000, CUcontext)
 #undef cuDeviceGet
-#define cuDeviceGet DRIVER(cuDeviceGet, cuDeviceGet, 2000, CUdevice *, int)
+#define cuDeviceGet BOUND(1, in_driver, cuDeviceGet, cuDeviceGet, 2000, CUdevice *, int)
 #undef cuDevicePrimaryCtxRetain
-#define cuDevicePrimaryCtxRetain DRIVER(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)
-#undef cuEventCreate
-#define cuEventCreate DRIVER(cuEventCreate, cuEventCreate, 2000, CUevent *, unsigned int)
-#undef cuEventRecordWithFlags
-#define cuEventRecordWithFlags DRIVER(cuEventRecordWithFlags, cuEventRecordWithFlags, 11010, CUevent, CUstream, unsigned int)
+#define cuDevicePrimaryCtxRetain BOUND(2, in_driver, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)
 #undef cuGetErrorName
-#define cuGetErrorName DRIVER(cuGetErrorName, cuGetErrorName, 6000, CUresult, const char **)
-#undef cuGraphExecUpdate
-#define cuGraphExecUpdate DRIVER(cuGraphExecUpdate, cuGraphExecUpdate_v2, 12000, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)
-#undef cuGraphInstantiate
-#define cuGraphInstantiate DRIVER(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 11040, CUgraphExec *, CUgraph, unsigned long long)
-#undef cuGraphLaunch
-#define cuGraphLaunch DRIVER(cuGraphLaunch, cuGraphLaunch, 10000, CUgraphExec, CUstream)
-#undef cuGraphMemsetNodeSetParams
-#define cuGraphMemsetNodeSetParams DRIVER(cuGraphMemsetNodeSetParams, cuGraphMemsetNodeSetParams, 10000, CUgraphNode, const CUDA_MEMSET_NODE_PARAMS *)
-#undef cuMemAlloc
-#define cuMemAlloc DRIVER(cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#define cuGetErrorName BOUND(3, in_driver, cuGetErrorName, cuGetErrorName, 6000, CUresult, const char **)
+#undef cuInit
+#define cuInit BOUND(4, in_driver, cuInit, cuInit, 2000, unsigned int)
 #undef cuMemHostAlloc
-#define cuMemHostAlloc DRIVER(cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
+#define cuMemHostAlloc BOUND(5, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
 #undef cuMemcpyDtoHAsync
-#define cuMemcpyDtoHAsync DRIVER(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
+#define cuMemcpyDtoHAsync BOUND(6, in_driver, cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
 #undef cuMemcpyHtoDAsync
-#define cuMemcpyHtoDAsync DRIVER(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
-#undef cuMemsetD8Async
-#define cuMemsetD8Async DRIVER(cuMemsetD8Async, cuMemsetD8Async, 3020, CUdeviceptr, unsigned char, size_t, CUstream)
-#undef cuStreamBeginCapture
-#define cuStreamBeginCapture DRIVER(cuStreamBeginCapture, cuStreamBeginCapture_v2, 10010, CUstream, CUstreamCaptureMode)
+#define cuMemcpyHtoDAsync BOUND(7, in_driver, cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
 #undef cuStreamCreate
-#define cuStreamCreate DRIVER(cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
-#undef cuStreamEndCapture
-#define cuStreamEndCapture DRIVER(cuStreamEndCapture, cuStreamEndCapture, 10000, CUstream, CUgraph *)
+#define cuStreamCreate BOUND(8, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamGetCaptureInfo
-#define cuStreamGetCaptureInfo DRIVER(cuStreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, 11030, CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)
-#undef cuStreamIsCapturing
-#define cuStreamIsCapturing DRIVER(cuStreamIsCapturing, cuStreamIsCapturing, 10000, CUstream, CUstreamCaptureStatus *)
+#define cuStreamGetCaptureInfo BOUND(9, in_driver, cuStreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, 11030, CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize DRIVER(cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
-#undef cuStreamWaitEvent
-#define cuStreamWaitEvent DRIVER(cuStreamWaitEvent, cuStreamWaitEvent, 3020, CUstream, CUevent, unsigned int)
+#define cuStreamSynchronize BOUND(10, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 #undef cuThreadExchangeStreamCaptureMode
-#define cuThreadExchangeStreamCaptureMode DRIVER(cuThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 10010, CUstreamCaptureMode *)
+#define cuThreadExchangeStreamCaptureMode BOUND(11, in_driver, cuThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 10010, CUstreamCaptureMode *)
 
 CUdevice device;
 
 CUcontext context;
 
+// The steps' driver functions.
+#undef cuEventCreate
+#define cuEventCreate BOUND(12, in_driver, cuEventCreate, cuEventCreate, 2000, CUevent *, unsigned int)
+#undef cuEventRecordWithFlags
+#define cuEventRecordWithFlags BOUND(13, in_driver, cuEventRecordWithFlags, cuEventRecordWithFlags, 11010, CUevent, CUstream, unsigned int)
+#undef cuGraphExecUpdate
+#define cuGraphExecUpdate BOUND(14, in_driver, cuGraphExecUpdate, cuGraphExecUpdate_v2, 12000, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)
+#undef cuGraphInstantiate
+#define cuGraphInstantiate BOUND(15, in_driver, cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 11040, CUgraphExec *, CUgraph, unsigned long long)
+#undef cuGraphLaunch
+#define cuGraphLaunch BOUND(16, in_driver, cuGraphLaunch, cuGraphLaunch, 10000, CUgraphExec, CUstream)
+#undef cuGraphMemsetNodeSetParams
+#define cuGraphMemsetNodeSetParams BOUND(17, in_driver, cuGraphMemsetNodeSetParams, cuGraphMemsetNodeSetParams, 10000, CUgraphNode, const CUDA_MEMSET_NODE_PARAMS *)
+#undef cuMemAlloc
+#define cuMemAlloc BOUND(18, in_driver, cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#undef cuMemsetD8Async
+#define cuMemsetD8Async BOUND(19, in_driver, cuMemsetD8Async, cuMemsetD8Async, 3020, CUdeviceptr, unsigned char, size_t, CUstream)
+#undef cuStreamBeginCapture
+#define cuStreamBeginCapture BOUND(20, in_driver, cuStreamBeginCapture, cuStreamBeginCapture_v2, 10010, CUstream, CUstreamCaptureMode)
+#undef cuStreamCreate
+#define cuStreamCreate BOUND(21, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#undef cuStreamEndCapture
+#define cuStreamEndCapture BOUND(22, in_driver, cuStreamEndCapture, cuStreamEndCapture, 10000, CUstream, CUgraph *)
+#undef cuStreamIsCapturing
+#define cuStreamIsCapturing BOUND(23, in_driver, cuStreamIsCapturing, cuStreamIsCapturing, 10000, CUstream, CUstreamCaptureStatus *)
+#undef cuStreamSynchronize
+#define cuStreamSynchronize BOUND(24, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+#undef cuStreamWaitEvent
+#define cuStreamWaitEvent BOUND(25, in_driver, cuStreamWaitEvent, cuStreamWaitEvent, 3020, CUstream, CUevent, unsigned int)
+#undef cuThreadExchangeStreamCaptureMode
+#define cuThreadExchangeStreamCaptureMode BOUND(26, in_driver, cuThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 10010, CUstreamCaptureMode *)
+
 int main() {
+    // The run asked for functions that the driver lacks, which makes some layers load another library.
+    in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cuInit(0));
     CHECK(WRITES(cuDeviceGet(&device, 0), device));
     CHECK(WRITES(cuDevicePrimaryCtxRetain(&context, device), context));

@@ -1,72 +1,28 @@
-#ifdef __NVCC__
-#pragma nv_diag_suppress 550  // A spec may set a variable that it never reads.
-#endif
-
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
-    void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-    CUdriverProcAddressQueryResult why;
-#ifdef _WIN32
-    auto look_up = cuGetProcAddress;
-#else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
-    if (void* first = dlsym(everywhere, symbol); first != exported) return first;
-    auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
-    if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
-#endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
-}
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
-    return found;
-}
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
-#undef cuCtxCreate
-#define cuCtxCreate DRIVER(cuCtxCreate, cuCtxCreate_v2, 3020, CUcontext *, unsigned int, CUdevice)
-#undef cuCtxFromGreenCtx
-#define cuCtxFromGreenCtx DRIVER(cuCtxFromGreenCtx, cuCtxFromGreenCtx, 12040, CUcontext *, CUgreenCtx)
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
 #undef cuCtxGetCurrent
-#define cuCtxGetCurrent DRIVER(cuCtxGetCurrent, cuCtxGetCurrent, 4000, CUcontext *)
+#define cuCtxGetCurrent BOUND(0, in_driver, cuCtxGetCurrent, cuCtxGetCurrent, 4000, CUcontext *)
 #undef cuCtxPopCurrent
-#define cuCtxPopCurrent DRIVER(cuCtxPopCurrent, cuCtxPopCurrent_v2, 4000, CUcontext *)
+#define cuCtxPopCurrent BOUND(1, in_driver, cuCtxPopCurrent, cuCtxPopCurrent_v2, 4000, CUcontext *)
 #undef cuCtxSetCurrent
-#define cuCtxSetCurrent DRIVER(cuCtxSetCurrent, cuCtxSetCurrent, 4000, CUcontext)
-#undef cuCtxSynchronize
-#define cuCtxSynchronize DRIVER(cuCtxSynchronize, cuCtxSynchronize, 2000, void)
-#undef cuDevResourceGenerateDesc
-#define cuDevResourceGenerateDesc DRIVER(cuDevResourceGenerateDesc, cuDevResourceGenerateDesc, 12040, CUdevResourceDesc *, CUdevResource *, unsigned int)
-#undef cuDevSmResourceSplitByCount
-#define cuDevSmResourceSplitByCount DRIVER(cuDevSmResourceSplitByCount, cuDevSmResourceSplitByCount, 12040, CUdevResource *, unsigned int *, const CUdevResource *, CUdevResource *, unsigned int, unsigned int)
+#define cuCtxSetCurrent BOUND(2, in_driver, cuCtxSetCurrent, cuCtxSetCurrent, 4000, CUcontext)
 #undef cuDeviceGet
-#define cuDeviceGet DRIVER(cuDeviceGet, cuDeviceGet, 2000, CUdevice *, int)
-#undef cuDeviceGetDevResource
-#define cuDeviceGetDevResource DRIVER(cuDeviceGetDevResource, cuDeviceGetDevResource, 12040, CUdevice, CUdevResource *, CUdevResourceType)
+#define cuDeviceGet BOUND(3, in_driver, cuDeviceGet, cuDeviceGet, 2000, CUdevice *, int)
 #undef cuDevicePrimaryCtxRetain
-#define cuDevicePrimaryCtxRetain DRIVER(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)
+#define cuDevicePrimaryCtxRetain BOUND(4, in_driver, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)
 #undef cuGetErrorName
-#define cuGetErrorName DRIVER(cuGetErrorName, cuGetErrorName, 6000, CUresult, const char **)
-#undef cuGreenCtxCreate
-#define cuGreenCtxCreate DRIVER(cuGreenCtxCreate, cuGreenCtxCreate, 12040, CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int)
-#undef cuLaunchKernel
-#define cuLaunchKernel DRIVER(cuLaunchKernel, cuLaunchKernel, 4000, CUfunction, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, CUstream, void **, void **)
-#undef cuMemAlloc
-#define cuMemAlloc DRIVER(cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#define cuGetErrorName BOUND(5, in_driver, cuGetErrorName, cuGetErrorName, 6000, CUresult, const char **)
+#undef cuInit
+#define cuInit BOUND(6, in_driver, cuInit, cuInit, 2000, unsigned int)
 #undef cuMemHostAlloc
-#define cuMemHostAlloc DRIVER(cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
+#define cuMemHostAlloc BOUND(7, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
 #undef cuMemcpyDtoHAsync
-#define cuMemcpyDtoHAsync DRIVER(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
+#define cuMemcpyDtoHAsync BOUND(8, in_driver, cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
 #undef cuMemcpyHtoDAsync
-#define cuMemcpyHtoDAsync DRIVER(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
+#define cuMemcpyHtoDAsync BOUND(9, in_driver, cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
 #undef cuStreamCreate
-#define cuStreamCreate DRIVER(cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#define cuStreamCreate BOUND(10, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize DRIVER(cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+#define cuStreamSynchronize BOUND(11, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 constexpr size_t KiB = 1024;
 
@@ -74,7 +30,33 @@ CUdevice device;
 
 CUcontext context;
 
+// The steps' driver functions.
+#undef cuCtxCreate
+#define cuCtxCreate BOUND(14, in_driver, cuCtxCreate, cuCtxCreate_v2, 3020, CUcontext *, unsigned int, CUdevice)
+#undef cuCtxFromGreenCtx
+#define cuCtxFromGreenCtx BOUND(15, in_driver, cuCtxFromGreenCtx, cuCtxFromGreenCtx, 12040, CUcontext *, CUgreenCtx)
+#undef cuCtxSynchronize
+#define cuCtxSynchronize BOUND(16, in_driver, cuCtxSynchronize, cuCtxSynchronize, 2000, void)
+#undef cuDevResourceGenerateDesc
+#define cuDevResourceGenerateDesc BOUND(17, in_driver, cuDevResourceGenerateDesc, cuDevResourceGenerateDesc, 12040, CUdevResourceDesc *, CUdevResource *, unsigned int)
+#undef cuDevSmResourceSplitByCount
+#define cuDevSmResourceSplitByCount BOUND(18, in_driver, cuDevSmResourceSplitByCount, cuDevSmResourceSplitByCount, 12040, CUdevResource *, unsigned int *, const CUdevResource *, CUdevResource *, unsigned int, unsigned int)
+#undef cuDeviceGetDevResource
+#define cuDeviceGetDevResource BOUND(19, in_driver, cuDeviceGetDevResource, cuDeviceGetDevResource, 12040, CUdevice, CUdevResource *, CUdevResourceType)
+#undef cuGreenCtxCreate
+#define cuGreenCtxCreate BOUND(20, in_driver, cuGreenCtxCreate, cuGreenCtxCreate, 12040, CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int)
+#undef cuLaunchKernel
+#define cuLaunchKernel BOUND(21, in_driver, cuLaunchKernel, cuLaunchKernel, 4000, CUfunction, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, CUstream, void **, void **)
+#undef cuMemAlloc
+#define cuMemAlloc BOUND(22, in_driver, cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#undef cuStreamCreate
+#define cuStreamCreate BOUND(23, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#undef cuStreamSynchronize
+#define cuStreamSynchronize BOUND(24, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+
 int main() {
+    // The run asked for functions that the driver lacks, which makes some layers load another library.
+    in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cuInit(0));
     CHECK(WRITES(cuDeviceGet(&device, 0), device));
     CHECK(WRITES(cuDevicePrimaryCtxRetain(&context, device), context));

@@ -2,7 +2,7 @@
 //
 // The rule: An event orders work across two streams.
 //
-//     nvcc -std=c++17 -O1 -arch=native --default-stream per-thread repro.cu -o repro -lcuda && ./repro
+//     nvcc -std=c++17 -O1 -arch=native --default-stream per-thread repro.cu -o repro && ./repro
 //
 // Written by cuspec. Exits with 0 if CUDA does as the spec says, 1 if not, and 2 if this machine cannot tell.
 
@@ -30,39 +30,54 @@
 #pragma message "This instance ran on CUDA 13's runtime, and this toolkit brings another."
 #endif
 
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
+// The driver is opened as the run opened it. Behind a layer, a program that links it may get other functions.
+#ifdef _WIN32
+#pragma comment(lib, "cuda.lib")
+#else
+const bool has_preloads = getenv("LD_PRELOAD");
+void* const driver_library = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
+#endif
+
+CUresult not_supported() { return CUDA_ERROR_NOT_SUPPORTED; }
+int search_flags(const char* symbol) {
+    return strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+}
+
+// Finds a function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
+void* in_driver(const char* name, const char* symbol, int version) {
     void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
     CUdriverProcAddressQueryResult why;
 #ifdef _WIN32
     auto look_up = cuGetProcAddress;
 #else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
+    if (!driver_library) fputs("UNSUPPORTED: libcuda.so.1 does not load\n", stderr), _Exit(2);
+    void* everywhere = has_preloads ? RTLD_DEFAULT : driver_library;
+    exported = dlsym(driver_library, symbol);
     if (void* first = dlsym(everywhere, symbol); first != exported) return first;
     auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
     if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
 #endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
+    if (look_up && look_up(name, &found, version, search_flags(symbol), &why) == CUDA_SUCCESS && found) return found;
+    return exported ? exported : (void*)not_supported;
 }
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
+
+template <int Number>
+void* found_once(decltype(in_driver) find, const char* name, const char* symbol, int version) {
+    static void* found = find(name, symbol, version);
     return found;
 }
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
+#define BOUND(number, find, name, symbol, version, ...) \
+    (*(CUresult(*)(__VA_ARGS__))::found_once<number>(::find, #name, #symbol, version))
+
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
 #undef cuMemHostAlloc
-#define cuMemHostAlloc DRIVER(cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
+#define cuMemHostAlloc BOUND(0, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
 #undef cuMemcpyHtoDAsync
-#define cuMemcpyHtoDAsync DRIVER(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2_ptsz, 7000, CUdeviceptr, const void *, size_t, CUstream)
+#define cuMemcpyHtoDAsync BOUND(1, in_driver, cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
 #undef cuStreamCreate
-#define cuStreamCreate DRIVER(cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#define cuStreamCreate BOUND(2, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize DRIVER(cuStreamSynchronize, cuStreamSynchronize_ptsz, 7000, CUstream)
+#define cuStreamSynchronize BOUND(3, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 constexpr size_t KiB = 1024;
 
@@ -222,6 +237,8 @@ void** arguments(T... values) {
 }
 
 int main() {
+    // The run asked for functions that the driver lacks, which makes some layers load another library.
+    in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cudaSetDevice(0));
     prepare_staging(4 * KiB);
     auto fill_kernel_ = load_kernel(fill_kernel);

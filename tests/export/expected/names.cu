@@ -1,67 +1,49 @@
-#ifdef __NVCC__
-#pragma nv_diag_suppress 550  // A spec may set a variable that it never reads.
-#endif
-
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
-    void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-    CUdriverProcAddressQueryResult why;
-#ifdef _WIN32
-    auto look_up = cuGetProcAddress;
-#else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
-    if (void* first = dlsym(everywhere, symbol); first != exported) return first;
-    auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
-    if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
-#endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
-}
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
-    return found;
-}
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
 #undef cuCtxSetCurrent
-#define cuCtxSetCurrent DRIVER(cuCtxSetCurrent, cuCtxSetCurrent, 4000, CUcontext)
+#define cuCtxSetCurrent BOUND(0, in_driver, cuCtxSetCurrent, cuCtxSetCurrent, 4000, CUcontext)
 #undef cuCtxSynchronize
-#define cuCtxSynchronize DRIVER(cuCtxSynchronize, cuCtxSynchronize, 2000, void)
+#define cuCtxSynchronize BOUND(1, in_driver, cuCtxSynchronize, cuCtxSynchronize, 2000, void)
 #undef cuDeviceGet
-#define cuDeviceGet DRIVER(cuDeviceGet, cuDeviceGet, 2000, CUdevice *, int)
+#define cuDeviceGet BOUND(2, in_driver, cuDeviceGet, cuDeviceGet, 2000, CUdevice *, int)
 #undef cuDevicePrimaryCtxRetain
-#define cuDevicePrimaryCtxRetain DRIVER(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)
-#undef cuEventCreate
-#define cuEventCreate DRIVER(cuEventCreate, cuEventCreate, 2000, CUevent *, unsigned int)
-#undef cuEventRecord
-#define cuEventRecord DRIVER(cuEventRecord, cuEventRecord, 2000, CUevent, CUstream)
-#undef cuEventSynchronize
-#define cuEventSynchronize DRIVER(cuEventSynchronize, cuEventSynchronize, 2000, CUevent)
+#define cuDevicePrimaryCtxRetain BOUND(3, in_driver, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)
 #undef cuGetErrorName
-#define cuGetErrorName DRIVER(cuGetErrorName, cuGetErrorName, 6000, CUresult, const char **)
-#undef cuMemAlloc
-#define cuMemAlloc DRIVER(cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#define cuGetErrorName BOUND(4, in_driver, cuGetErrorName, cuGetErrorName, 6000, CUresult, const char **)
+#undef cuInit
+#define cuInit BOUND(5, in_driver, cuInit, cuInit, 2000, unsigned int)
 #undef cuMemHostAlloc
-#define cuMemHostAlloc DRIVER(cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
-#undef cuMemcpy3DAsync
-#define cuMemcpy3DAsync DRIVER(cuMemcpy3DAsync, cuMemcpy3DAsync_v2, 3020, const CUDA_MEMCPY3D *, CUstream)
+#define cuMemHostAlloc BOUND(6, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
 #undef cuMemcpyHtoDAsync
-#define cuMemcpyHtoDAsync DRIVER(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
+#define cuMemcpyHtoDAsync BOUND(7, in_driver, cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
 #undef cuStreamCreate
-#define cuStreamCreate DRIVER(cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#define cuStreamCreate BOUND(8, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize DRIVER(cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+#define cuStreamSynchronize BOUND(9, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 CUdevice device;
 
 CUcontext context;
 
+// The steps' driver functions.
+#undef cuEventCreate
+#define cuEventCreate BOUND(10, in_driver, cuEventCreate, cuEventCreate, 2000, CUevent *, unsigned int)
+#undef cuEventRecord
+#define cuEventRecord BOUND(11, in_driver, cuEventRecord, cuEventRecord, 2000, CUevent, CUstream)
+#undef cuEventSynchronize
+#define cuEventSynchronize BOUND(12, in_driver, cuEventSynchronize, cuEventSynchronize, 2000, CUevent)
+#undef cuMemAlloc
+#define cuMemAlloc BOUND(13, in_driver, cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#undef cuMemHostAlloc
+#define cuMemHostAlloc BOUND(14, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
+#undef cuMemcpy3DAsync
+#define cuMemcpy3DAsync BOUND(15, in_driver, cuMemcpy3DAsync, cuMemcpy3DAsync_v2, 3020, const CUDA_MEMCPY3D *, CUstream)
+#undef cuStreamCreate
+#define cuStreamCreate BOUND(16, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+
 int main() {
     set_variable("QUOTED", "a \"b\" \\ ?\?/ )\" \n */ \303\251");
+    // The run asked for functions that the driver lacks, which makes some layers load another library.
+    in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cuInit(0));
     CHECK(WRITES(cuDeviceGet(&device, 0), device));
     CHECK(WRITES(cuDevicePrimaryCtxRetain(&context, device), context));

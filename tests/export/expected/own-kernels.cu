@@ -1,52 +1,20 @@
-#ifdef __NVCC__
-#pragma nv_diag_suppress 550  // A spec may set a variable that it never reads.
-#endif
-
-#if CUDA_VERSION / 1000 != 12
-#pragma message "This instance ran on CUDA 12's runtime, and this toolkit brings another."
-#endif
-
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
-    void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-    CUdriverProcAddressQueryResult why;
-#ifdef _WIN32
-    auto look_up = cuGetProcAddress;
-#else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
-    if (void* first = dlsym(everywhere, symbol); first != exported) return first;
-    auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
-    if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
-#endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
-}
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
-    return found;
-}
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
 #undef cuKernelGetFunction
-#define cuKernelGetFunction DRIVER(cuKernelGetFunction, cuKernelGetFunction, 12000, CUfunction *, CUkernel)
+#define cuKernelGetFunction BOUND(0, in_driver, cuKernelGetFunction, cuKernelGetFunction, 12000, CUfunction *, CUkernel)
 #undef cuLibraryGetKernel
-#define cuLibraryGetKernel DRIVER(cuLibraryGetKernel, cuLibraryGetKernel, 12000, CUkernel *, CUlibrary, const char *)
+#define cuLibraryGetKernel BOUND(1, in_driver, cuLibraryGetKernel, cuLibraryGetKernel, 12000, CUkernel *, CUlibrary, const char *)
 #undef cuLibraryLoadData
-#define cuLibraryLoadData DRIVER(cuLibraryLoadData, cuLibraryLoadData, 12000, CUlibrary *, const void *, CUjit_option *, void **, unsigned int, CUlibraryOption *, void **, unsigned int)
+#define cuLibraryLoadData BOUND(2, in_driver, cuLibraryLoadData, cuLibraryLoadData, 12000, CUlibrary *, const void *, CUjit_option *, void **, unsigned int, CUlibraryOption *, void **, unsigned int)
 #undef cuMemHostAlloc
-#define cuMemHostAlloc DRIVER(cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
+#define cuMemHostAlloc BOUND(3, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
 #undef cuMemcpyDtoHAsync
-#define cuMemcpyDtoHAsync DRIVER(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
+#define cuMemcpyDtoHAsync BOUND(4, in_driver, cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
 #undef cuMemcpyHtoDAsync
-#define cuMemcpyHtoDAsync DRIVER(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
+#define cuMemcpyHtoDAsync BOUND(5, in_driver, cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 3020, CUdeviceptr, const void *, size_t, CUstream)
 #undef cuStreamCreate
-#define cuStreamCreate DRIVER(cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#define cuStreamCreate BOUND(6, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize DRIVER(cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+#define cuStreamSynchronize BOUND(7, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 #pragma push_macro("CHECK")
 #undef CHECK
@@ -84,6 +52,8 @@ const char* spec_ptx_3 =
 
 int main() {
     set_variable("QUOTED", "a \"b\" \\ ?\?/ )\" \n */ \303\251");
+    // The run asked for functions that the driver lacks, which makes some layers load another library.
+    in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cudaSetDevice(0));
     prepare_staging(16);
     auto read = load_kernel(spec_cuda_1::read);

@@ -1,44 +1,12 @@
-#ifdef __NVCC__
-#pragma nv_diag_suppress 550  // A spec may set a variable that it never reads.
-#endif
-
-#if CUDA_VERSION / 1000 != 13
-#pragma message "This instance ran on CUDA 13's runtime, and this toolkit brings another."
-#endif
-
-// Finds a driver function as the run did: in a preloaded library, by cuGetProcAddress, or by its symbol.
-void* driver_function(const char* name, const char* symbol, int version) {
-    void *found = nullptr, *exported = nullptr;
-    int flags = strstr(symbol, "_pt") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
-    CUdriverProcAddressQueryResult why;
-#ifdef _WIN32
-    auto look_up = cuGetProcAddress;
-#else
-    bool has_preloads = getenv("LD_PRELOAD");
-    void* driver = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
-    void* everywhere = has_preloads ? RTLD_DEFAULT : driver;
-    exported = dlsym(driver, symbol);
-    if (void* first = dlsym(everywhere, symbol); first != exported) return first;
-    auto look_up = (decltype(&cuGetProcAddress))dlsym(everywhere, "cuGetProcAddress_v2");
-    if (!look_up) look_up = (decltype(look_up))dlsym(everywhere, "cuGetProcAddress");
-#endif
-    if (look_up && look_up(name, &found, version, flags, &why) == CUDA_SUCCESS && found) return found;
-    return exported ? exported : (void*)+[] { return CUDA_ERROR_NOT_SUPPORTED; };
-}
-template <int Use>
-void* found_once(const char* name, const char* symbol, int version) {
-    static void* found = driver_function(name, symbol, version);
-    return found;
-}
-#define DRIVER(name, symbol, version, ...) (*(CUresult(*)(__VA_ARGS__))::found_once<__COUNTER__>(#name, #symbol, version))
+// The calls around the steps: CUDA 12's functions, with the legacy default stream.
 #undef cuMemHostAlloc
-#define cuMemHostAlloc DRIVER(cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
+#define cuMemHostAlloc BOUND(0, in_driver, cuMemHostAlloc, cuMemHostAlloc, 2020, void **, size_t, unsigned int)
 #undef cuMemcpyDtoHAsync
-#define cuMemcpyDtoHAsync DRIVER(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
+#define cuMemcpyDtoHAsync BOUND(1, in_driver, cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 3020, void *, CUdeviceptr, size_t, CUstream)
 #undef cuStreamCreate
-#define cuStreamCreate DRIVER(cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#define cuStreamCreate BOUND(2, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize DRIVER(cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+#define cuStreamSynchronize BOUND(3, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 constexpr size_t KiB = 1024;
 
@@ -72,6 +40,8 @@ int end_processes(int status) {
 
 int main() {
     int child = start_process("child");
+    // The run asked for functions that the driver lacks, which makes some layers load another library.
+    in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cudaSetDevice(0));
     prepare_staging(4 * KiB);
     CHECK(WRITES(cudaHostAlloc((void**)&hold_flags, 4 * (HOLDS + 1), 0), hold_flags));
