@@ -109,6 +109,6 @@ pub fn cannot_decide(at: CurrentStep, site: &Site, word: Region, why: Unknown) {
     let word = at.instance.describe(word);
     at.findings.cannot_decide(format!(
         "the model cannot tell whether the work on line {line} ends, since {reason} \
-             {word}; so the case does not run on a GPU"
+         {word}; so the case does not run on a GPU"
     ));
 }

@@ -59,6 +59,21 @@ fn a_race_on_a_word_that_a_stream_waits_for_is_dangerous() {
     check("race!", steps);
 }
 
+#[test]
+fn a_wait_in_a_body_never_runs_although_cuda_should_refuse_it() {
+    let steps = "
+        begin_capture: a
+        condition: {name: c, stream: a, default: 1}
+        if: {condition: c, stream: a, bodies: [body]}
+        begin_capture: {stream: b, into: body}
+        wait_value: {buffer: pin, value: 7, stream: b}
+        end_capture: {stream: b}
+        end_capture: {stream: a, name: g}
+        instantiate: {name: x, graph: g}
+        launch: {graph: x, stream: a}";
+    check("inconclusive", steps);
+}
+
 /// Two reservations with a word at the start of each, and physical memory that `one` maps.
 const RESERVATIONS: &str = "
     create: {name: memory, size: granularity}

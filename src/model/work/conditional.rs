@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::WorkRunner;
 use crate::exec::HazardKind;
+use crate::model::bytes::Unknown;
 use crate::model::graph::BuiltGraph;
 use crate::model::schedule::{Actor, MemoryAccess, Site};
 use crate::model::step::{CurrentStep, MOST_ROUNDS, cannot_decide};
@@ -56,7 +57,8 @@ impl WorkRunner<'_> {
         (end, nanoseconds)
     }
 
-    /// A body has no holds, waits or events, so its nodes need no tasks.
+    /// CUDA allows no events or waits in a body, so its nodes need no tasks. If a driver does take
+    /// a wait for a value, the model cannot tell that it ends.
     fn run_body(&mut self, start: Actor, body: &BuiltGraph) -> (Stamp, u64) {
         let mut ends: Vec<(Stamp, u64)> = Vec::with_capacity(body.nodes.len());
         for node in &body.nodes {
@@ -65,6 +67,9 @@ impl WorkRunner<'_> {
             let stamp = &self.schedule.detector.clocks.start(stamps);
             let began = earlier().map(|&(_, time)| time).max().unwrap_or(0);
             let site = &start.site.of_node(node);
+            if let Work::WaitValue { on, .. } = *node.work() {
+                cannot_decide(self.at, site, on, Unknown::TooIntricate);
+            }
             let actor = Actor {
                 site,
                 stamp,
