@@ -209,6 +209,10 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
         }
 
         "CtxSetCurrent" | "CtxPushCurrent" | "CtxPopCurrent" => change(Setting::Context),
+        // The flag holds only while the new context is current, which the reader may not follow.
+        "CtxCreate" if flag(CU_CTX_SYNC_MEMOPS).unwrap_or(true) => {
+            return several([Setting::Context, Setting::Ordering].map(change).into());
+        }
         "CtxCreate" | "SetDevice" => change(Setting::Context),
         "PointerSetAttribute" => change(Setting::SyncMemops(Some(at(2)), at(0))),
         "CtxSetFlags" | "DevicePrimaryCtxSetFlags" | "SetDeviceFlags" | "InitDevice" => {

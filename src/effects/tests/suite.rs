@@ -140,7 +140,7 @@ impl<'a> Sentences<'a> {
             _ if work.kind() == WorkKind::Kernel => self.say("kernel", ()),
             _ => {}
         }
-        footprint(work).into_iter().for_each(|(area, usage)| {
+        footprint(work).for_each(|(area, usage)| {
             let verb = ["Read", "Write", "Discard", "Prefetch", "Refer"]
                 .into_iter()
                 .find(|verb| *verb == format!("{usage:?}"));

@@ -360,6 +360,7 @@ fn no_claim_rests_on_what_a_call_has_changed() {
             &format!("{on}; copy: {{from: dev, to: man}}; write: {{buffer: man, data: 1}}"),
             &format!("cuCtxSetFlags(CU_CTX_SYNC_MEMOPS); {set}; {read}"),
             &format!("cudaSetDeviceFlags(cudaDeviceSyncMemops); {set}; {read}"),
+            &format!("cuCtxCreate({{save: c}}, nullptr, CU_CTX_SYNC_MEMOPS, 0); {set}; {read}"),
             &format!(
                 "{write}; cuCtxRecordEvent(context, e); wait: {{event: e, stream: b}}; {read}"
             ),
@@ -378,6 +379,7 @@ fn no_claim_rests_on_what_a_call_has_changed() {
             &format!("{on}; memset: {{buffer: man, value: 7}}; write: {{buffer: man, data: 1}}"),
             &format!("{on}, error: invalid_value; {set}; {read}"),
             &format!("cudaSetDevice(0); {write}; {read}"),
+            &format!("cuCtxCreate({{save: c}}, nullptr, 0, 0); {set}; {read}"),
             &format!("{write}; {read}; cuCtxRecordEvent(context, e)"),
         ],
     );
