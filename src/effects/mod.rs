@@ -294,6 +294,8 @@ pub enum Setting<V> {
     PeerAccess(V, bool),
     /// Work is ordered in a way that no other effect states.
     Ordering,
+    /// The next node that is captured on this stream need not follow the earlier ones.
+    CutCapture(V),
     /// An attribute of this stream or pool, which lasts as long as that does.
     Of(V),
     /// An attribute of this function or kernel, which lasts as long as its module does.

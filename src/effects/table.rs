@@ -221,6 +221,12 @@ pub fn effects<V: Value>(function: Function, entry: &EntryPoint, arguments: &[V]
         "DeviceSetMemPool" => change(Setting::CurrentPool(at(1))),
         _ if name.ends_with("EnablePeerAccess") => change(Setting::PeerAccess(at(0), true)),
         _ if name.ends_with("DisablePeerAccess") => change(Setting::PeerAccess(at(0), false)),
+        "StreamUpdateCaptureDependencies"
+            if flag(CU_STREAM_SET_CAPTURE_DEPENDENCIES).unwrap_or(true) =>
+        {
+            let both = [Setting::CutCapture(at(0)), Setting::Ordering];
+            return several(both.map(change).into());
+        }
         _ if has_any(name, ORDER_UNSEEN) => change(Setting::Ordering),
         _ if has_any(name, "StreamSetAttr|StreamCopyAttr|PoolSetAttr") => {
             change(Setting::Of(at(0)))

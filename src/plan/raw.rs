@@ -102,6 +102,8 @@ pub enum Change {
     },
     /// Work may be ordered in ways that the model does not see.
     Ordering,
+    /// The next node that is captured on this stream need not follow the earlier ones.
+    CutCapture(StreamId),
 }
 
 /// An argument or a field, which has been checked against its C type.

@@ -24,13 +24,17 @@ pub fn apply_call(at: CurrentStep, state: &mut State, call: &RawCall) -> Reply {
     }
     let may_succeed = at.step.accepts(ErrorCode::NONE);
     for &change in call.changes.iter().filter(|_| may_succeed) {
-        // The model takes a new context for the step's own. If there is no other in the spec, that
-        // can only add order, so a race that it still finds is real.
         let may_add_order = match change {
             Change::SyncMemops { buffer, is_on } => {
                 state.memory.buffers.set_sync_memops(at, buffer, is_on);
                 continue;
             }
+            Change::CutCapture(stream) => {
+                state.captures.forget_dependencies(at, stream);
+                continue;
+            }
+            // The model takes a new context for the step's own. If there is no other in the spec,
+            // that can only add order, so a race that it still finds is real.
             Change::Context => !at.topology().is_single(),
             Change::Ordering => true,
         };

@@ -167,6 +167,13 @@ impl Captures {
         }
     }
 
+    /// Makes the stream's next node a root.
+    pub fn forget_dependencies(&mut self, at: CurrentStep, stream: StreamId) {
+        if let Some(position) = self.streams.get_mut(&at.resolve(stream)) {
+            position.after.clear();
+        }
+    }
+
     /// Adds a node behind the stream's captured work.
     pub fn add(&mut self, at: CurrentStep, on: StreamId, id: Option<NodeId>, does: NodeOperation) {
         if let Some(position) = self.streams.get_mut(&at.resolve(on))

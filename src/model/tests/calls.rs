@@ -393,6 +393,24 @@ fn no_claim_rests_on_what_a_call_has_changed() {
 }
 
 #[test]
+fn a_captured_node_whose_dependencies_are_replaced_need_not_follow_its_allocation() {
+    let steps = |flags| {
+        format!(
+            "begin_capture: a; alloc: {{name: made, size: 16, stream: a}}
+             cuStreamUpdateCaptureDependencies(a, nullptr, nullptr, 0, {flags})
+             launch: {{kernel: fill, args: [made, 1], stream: a}}
+             end_capture: {{stream: a, name: g}}; instantiate: {{name: x, graph: g}}
+             launch: {{graph: x, stream: a}}"
+        )
+    };
+    all_give(
+        "unmodelled",
+        &[&steps("CU_STREAM_ADD_CAPTURE_DEPENDENCIES")],
+    );
+    all_give("race!", &[&steps("CU_STREAM_SET_CAPTURE_DEPENDENCIES")]);
+}
+
+#[test]
 fn the_launch_of_an_own_kernel_may_be_refused() {
     let launch = "launch: {kernel: own, block: 64}";
     let graph = format!("graph: {{name: g, nodes: [{{{launch}, id: n}}]}}");

@@ -230,7 +230,7 @@ fn sync_target(t: &mut Translator, target: Awaited<CallValue>) -> Option<SyncTar
 
 fn change(t: &mut Translator, setting: Setting<CallValue>) -> Option<Op> {
     t.r.instance.needs_fresh_process |= match &setting {
-        Setting::Ordering | Setting::SyncMemops(Some(_), _) => false,
+        Setting::Ordering | Setting::CutCapture(_) | Setting::SyncMemops(Some(_), _) => false,
         Setting::OfKernel(handle) => match (handle.value(), handle.source()) {
             (Some(RawArgument::Kernel(..)), _) => {
                 t.r.instance.changes_kernels = true;
@@ -255,6 +255,7 @@ fn change(t: &mut Translator, setting: Setting<CallValue>) -> Option<Op> {
     let change = match setting {
         Setting::Context => Change::Context,
         Setting::Ordering => Change::Ordering,
+        Setting::CutCapture(stream) => Change::CutCapture(stream.stream().ok()?),
         Setting::SyncMemops(of, value) => Change::SyncMemops {
             buffer: of.and_then(|of| Some(of.region()?.buffer)),
             is_on: match (value.value(), value.number()) {
