@@ -102,6 +102,16 @@ pub struct Test {
     pub value: Value,
 }
 
+impl Test {
+    pub fn new(slot: Slot, relation: Relation, value: impl Into<Value>) -> Self {
+        Self {
+            slot,
+            relation,
+            value: value.into(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
     Equals,

@@ -27,6 +27,6 @@ pub use lower::{
     physical_properties, reaches_the_runtime, stream_value,
 };
 pub use lowered::{LoweredInstance, longest_delay};
-pub use outputs::{Output, is_query};
+pub use outputs::Output;
 pub(crate) use value::values;
 pub use value::{BuiltIn, KernelRef, Slot, Value};

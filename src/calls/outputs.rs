@@ -7,7 +7,8 @@
 use super::action::CudaCall;
 use super::value::{NewSaved, Slot, Value};
 use crate::catalogue::names::cuPointerGetAttribute;
-use crate::catalogue::{Function, Shape, Type};
+use crate::catalogue::{Shape, Type};
+use crate::effects::{has_any, is_query};
 use crate::spec::words::Cuda;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,25 +18,6 @@ pub struct Output {
     pub slot: Slot,
     /// For a list, the slot in which the call says how long it is. An empty list stays untouched.
     pub length: Option<Slot>,
-}
-
-fn has_any(name: &str, parts: &[&str]) -> bool {
-    parts.iter().any(|part| name.contains(part))
-}
-
-/// Whether the function only reports on something, and creates nothing.
-pub fn is_query(function: Function) -> bool {
-    let verbs = [
-        "Get",
-        "Query",
-        "Is",
-        "Occupancy",
-        "CanAccess",
-        "TotalMem",
-        "Capability",
-        "Elapsed",
-    ];
-    has_any(function.spelling, &verbs)
 }
 
 fn is_length(name: &str) -> bool {
@@ -76,11 +58,11 @@ impl CudaCall {
             "failIdx" | "edgeData" | "luid" | "deviceNodeMask" | "pResViewDesc" => true,
             // Most kinds of location have no id, and pageable memory has no range.
             "data" if self.function != cuPointerGetAttribute => {
-                let parts = ["LOCATION_ID", "LocationId", "POINTER_ATTRIBUTE_RANGE"];
+                let parts = "LOCATION_ID|LocationId|POINTER_ATTRIBUTE_RANGE";
                 let mut found = false;
                 for argument in &self.arguments {
                     argument.walk(&mut |value| {
-                        found |= matches!(value, Value::Constant(it) if has_any(it.name(), &parts));
+                        found |= matches!(value, Value::Constant(it) if has_any(it.name(), parts));
                     });
                 }
                 found
@@ -153,24 +135,12 @@ impl Signature<'_> {
     fn is_result(&self, index: usize, pointee: Type, new: &NewSaved) -> bool {
         let function = self.call.function;
         let (name, _) = self.parameters[index];
-        let inputs = [
-            "attributes",
-            "dataSizes",
-            "location",
-            "p",
-            "pHost",
-            "ptr",
-            "nvSciSyncAttrList",
-        ];
-        let unchecked = [
-            "Batch",
-            "Coredump",
-            "LogsDump",
-            "Enumerate",
-            "Exchange",
-            "Set",
-        ];
-        let reports = is_query(function) || has_any(function.spelling, &["Export", "Encode"]);
+        let is_input = matches!(
+            name,
+            "attributes" | "dataSizes" | "location" | "p" | "pHost" | "ptr" | "nvSciSyncAttrList"
+        );
+        let unchecked = "Batch|Coredump|LogsDump|Enumerate|Exchange|Set";
+        let reports = is_query(function) || function.spelling.contains("Encode");
         match pointee.shape {
             Shape::Void if function.spelling.contains("Memcpy") && !reports => {
                 let size = (new.element.size() * new.count.unwrap_or(1)) as i128;
@@ -178,22 +148,21 @@ impl Signature<'_> {
                     ["count", "ByteCount"].contains(&name)
                         && matches!(*value, Value::Number(count) if count >= size)
                 };
-                !has_any(function.spelling, &["Async", "Graph", "Peer"])
-                    && self.arguments().any(fills_it)
+                !has_any(function.spelling, "Async|Graph|Peer") && self.arguments().any(fills_it)
             }
             Shape::Void => {
                 reports
-                    && !inputs.contains(&name)
-                    && !has_any(name, &["devPtr", "Address"])
+                    && !is_input
+                    && !has_any(name, "devPtr|Address")
                     && !function.spelling.contains("Coredump")
             }
             _ if name == "resultInfo" || function.name() == "cuGraphAddBatchMemOpNode" => true,
-            _ if has_any(function.spelling, &unchecked) && !name.ends_with("_out") => false,
-            _ if reports => !inputs.contains(&name),
+            _ if has_any(function.spelling, unchecked) && !name.ends_with("_out") => false,
+            _ if reports => !is_input,
             Shape::Struct(_) => ["pitchedDevPtr", "result"].contains(&name),
             _ => {
                 let later = ["pitch", "pPitch", "phGraph", "pGraph", "nbGroups"];
-                index == 0 || has_any(name, &["_out", "Out"]) || later.contains(&name)
+                index == 0 || has_any(name, "_out|Out") || later.contains(&name)
             }
         }
     }

@@ -1,11 +1,12 @@
 //! The list of actions being written, and the arguments that every topic needs.
 
+use super::Lowering;
 use super::node_uses::NodeUses;
 use crate::calls::action::{Action, CudaCall, Handling};
 use crate::calls::value::{Slot, Value};
 use crate::catalogue::Function;
 use crate::catalogue::names::*;
-use crate::plan::{BufferId, ContextId, Instance, Region, StreamId};
+use crate::plan::{BufferId, ContextId, Instance, Location, Region, StreamId};
 use crate::spec::words::{Api, Cuda, MemoryFlag, MemoryKind};
 
 pub struct Builder<'a> {
@@ -13,10 +14,19 @@ pub struct Builder<'a> {
     pub node_uses: &'a NodeUses,
     /// The step's context.
     pub context: ContextId,
-    pub actions: &'a mut Vec<Action>,
+    actions: &'a mut Vec<Action>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub fn new(lowering: &'a Lowering, context: ContextId, actions: &'a mut Vec<Action>) -> Self {
+        Self {
+            instance: lowering.instance,
+            node_uses: &lowering.node_uses,
+            context,
+            actions,
+        }
+    }
+
     pub fn is_runtime(&self) -> bool {
         self.instance.api == Api::Runtime
     }
@@ -69,6 +79,27 @@ impl Builder<'_> {
             },
             arguments,
         );
+    }
+
+    /// Keeps what `write` adds only up to its first call, and gives that call this handling.
+    pub fn up_to_the_first_call(&mut self, handling: Handling, write: impl FnOnce(&mut Self)) {
+        let start = self.actions.len();
+        write(self);
+        for (index, action) in self.actions.iter_mut().enumerate().skip(start) {
+            if let Action::Call(_, old) = action {
+                *old = handling;
+                return self.actions.truncate(index + 1);
+            }
+        }
+    }
+
+    /// The GPU that the step runs on.
+    pub fn device(&self) -> Slot {
+        Slot::Device(self.instance.topology.context(self.context).gpu)
+    }
+
+    pub fn own_location(&self) -> Location {
+        Location::Device(self.instance.topology.context(self.context).gpu)
     }
 
     pub fn stream(&self, stream: StreamId) -> Value {

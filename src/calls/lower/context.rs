@@ -1,107 +1,99 @@
 //! Contexts and peer access. Only the driver has functions that make a context.
 
 use super::builder::Builder;
+use super::sharing;
 use crate::calls::action::{Action, Handling};
 use crate::calls::value::Value::{Array, Out};
 use crate::calls::value::{Slot, Value, values};
 use crate::catalogue::names::*;
 use crate::plan::{ContextId, ContextKind, Region, SavedId};
 
-impl Builder<'_> {
-    /// The GPU that the step runs on.
-    pub fn device(&self) -> Slot {
-        Slot::Device(self.instance.topology.context(self.context).gpu)
-    }
+/// What a peer copy calls the owner of a region: its GPU on the runtime API, and else its
+/// context.
+pub fn peer(b: &Builder, region: Region) -> Slot {
+    let topology = &b.instance.topology;
+    let context = b.instance.buffer(region.buffer).context;
+    let device = Slot::Device(topology.context(context).gpu);
+    b.pick(device, Slot::Context(context))
+}
 
-    /// What a peer copy calls the owner of a region: its GPU on the runtime API, and else its
-    /// context.
-    pub fn peer(&self, region: Region) -> Slot {
-        let topology = &self.instance.topology;
-        let context = self.instance.buffer(region.buffer).context;
-        let device = Slot::Device(topology.context(context).gpu);
-        self.pick(device, Slot::Context(context))
+pub fn create(b: &mut Builder, id: ContextId) {
+    let device = b.device();
+    if let ContextKind::Green {
+        multiprocessors,
+        resources,
+        ..
+    } = b.instance.topology.context(id).kind
+    {
+        return create_green_context(b, id, multiprocessors, resources);
     }
+    let mut arguments = vec![Out(Slot::Context(id))];
+    arguments.extend((!b.is_cuda_12()).then_some(Value::NULL));
+    arguments.extend(values![0, device]);
+    b.call(cuCtxCreate, arguments);
+    // Creating a context pushes it, and a step leaves the current context as it was.
+    b.call_with(Handling::Harness, cuCtxPopCurrent, vec![Value::NULL]);
+}
 
-    pub fn create_context(&mut self, id: ContextId) {
-        let device = self.device();
-        if let ContextKind::Green {
-            multiprocessors,
-            resources,
-            ..
-        } = self.instance.topology.context(id).kind
-        {
-            return self.create_green_context(id, multiprocessors, resources);
-        }
-        let mut arguments = vec![Out(Slot::Context(id))];
-        arguments.extend((!self.is_cuda_12()).then_some(Value::NULL));
-        arguments.extend(values![0, device]);
-        self.call(cuCtxCreate, arguments);
-        // Creating a context pushes it, and a step leaves the current context as it was.
-        self.call_with(Handling::Harness, cuCtxPopCurrent, vec![Value::NULL]);
+fn create_green_context(b: &mut Builder, id: ContextId, least: u32, resources: [SavedId; 3]) {
+    let device = b.device();
+    let green = Slot::GreenContext(id);
+    let [all, part, description] = resources;
+    let all = sharing::place_for(b, all, cuDeviceGetDevResource, 1);
+    let part = sharing::place_for(b, part, cuDevSmResourceSplitByCount, 0);
+    let description = sharing::place_for(b, description, cuDevResourceGenerateDesc, 0);
+    b.call(
+        cuDeviceGetDevResource,
+        values![device, Value::save(&all), CU_DEV_RESOURCE_TYPE_SM],
+    );
+    let all = Value::PointerTo(all);
+    b.call(
+        cuDevSmResourceSplitByCount,
+        values![
+            Value::save(&part),
+            Array(values![1]),
+            all,
+            Value::NULL,
+            0,
+            least
+        ],
+    );
+    b.call(
+        cuDevResourceGenerateDesc,
+        values![Value::save(&description), Value::PointerTo(part), 1],
+    );
+    b.call(
+        cuGreenCtxCreate,
+        values![
+            Out(green),
+            Value::Saved(description),
+            device,
+            CU_GREEN_CTX_DEFAULT_STREAM
+        ],
+    );
+    b.call(cuCtxFromGreenCtx, values![Out(Slot::Context(id)), green]);
+}
+
+pub fn destroy(b: &mut Builder, id: ContextId) {
+    match b.instance.topology.context(id).kind {
+        ContextKind::Green { .. } => b.call(cuGreenCtxDestroy, values![Slot::GreenContext(id)]),
+        _ => b.call(cuCtxDestroy, values![Slot::Context(id)]),
     }
+    b.act(Action::Forget(Slot::Context(id)));
+}
 
-    fn create_green_context(&mut self, id: ContextId, least: u32, resources: [SavedId; 3]) {
-        let device = self.device();
-        let green = Slot::GreenContext(id);
-        let [all, part, description] = resources;
-        let all = self.place_for(all, cuDeviceGetDevResource, 1);
-        let part = self.place_for(part, cuDevSmResourceSplitByCount, 0);
-        let description = self.place_for(description, cuDevResourceGenerateDesc, 0);
-        self.call(
-            cuDeviceGetDevResource,
-            values![device, Value::save(&all), CU_DEV_RESOURCE_TYPE_SM],
-        );
-        let all = Value::PointerTo(all);
-        self.call(
-            cuDevSmResourceSplitByCount,
-            values![
-                Value::save(&part),
-                Array(values![1]),
-                all,
-                Value::NULL,
-                0,
-                least
-            ],
-        );
-        self.call(
-            cuDevResourceGenerateDesc,
-            values![Value::save(&description), Value::PointerTo(part), 1],
-        );
-        self.call(
-            cuGreenCtxCreate,
-            values![
-                Out(green),
-                Value::Saved(description),
-                device,
-                CU_GREEN_CTX_DEFAULT_STREAM
-            ],
-        );
-        self.call(cuCtxFromGreenCtx, values![Out(Slot::Context(id)), green]);
-    }
-
-    pub fn destroy_context(&mut self, id: ContextId) {
-        match self.instance.topology.context(id).kind {
-            ContextKind::Green { .. } => {
-                self.call(cuGreenCtxDestroy, values![Slot::GreenContext(id)])
-            }
-            _ => self.call(cuCtxDestroy, values![Slot::Context(id)]),
-        }
-        self.act(Action::Forget(Slot::Context(id)));
-    }
-
-    /// The runtime can name only a GPU's primary context.
-    pub fn peer_access(&mut self, to: ContextId, enable: bool) {
-        let peer = self.instance.topology.context(to);
-        let (functions, peer) = if self.is_runtime() && peer.kind == ContextKind::Primary {
-            let functions = [cudaDeviceEnablePeerAccess, cudaDeviceDisablePeerAccess];
-            (functions, Slot::Device(peer.gpu))
-        } else {
-            let functions = [cuCtxEnablePeerAccess, cuCtxDisablePeerAccess];
-            (functions, Slot::Context(to))
-        };
-        match enable {
-            true => self.call(functions[0], values![peer, 0]),
-            false => self.call(functions[1], values![peer]),
-        }
+/// The runtime can name only a GPU's primary context.
+pub fn peer_access(b: &mut Builder, to: ContextId, enable: bool) {
+    let peer = b.instance.topology.context(to);
+    let (functions, peer) = if b.is_runtime() && peer.kind == ContextKind::Primary {
+        let functions = [cudaDeviceEnablePeerAccess, cudaDeviceDisablePeerAccess];
+        (functions, Slot::Device(peer.gpu))
+    } else {
+        let functions = [cuCtxEnablePeerAccess, cuCtxDisablePeerAccess];
+        (functions, Slot::Context(to))
+    };
+    match enable {
+        true => b.call(functions[0], values![peer, 0]),
+        false => b.call(functions[1], values![peer]),
     }
 }

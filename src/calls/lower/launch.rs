@@ -32,19 +32,31 @@ impl Invocation {
         }
     }
 
-    pub fn launch(self, builder: &mut Builder, stream: Value) {
+    pub fn delay(nanoseconds: u64) -> Self {
+        // The GPU's timer may tick only once a microsecond, and a delay must never be short.
+        const TWO_TICKS: u64 = 2048;
+        let time = Element(U64, nanoseconds.saturating_add(TWO_TICKS));
+        Self::built_in(BuiltIn::Delay, 1, vec![time])
+    }
+
+    pub fn hold(hold: HoldId) -> Self {
+        let arguments = values![Slot::HoldFlag(hold), Slot::GaveUpFlag, Slot::HoldLimit];
+        Self::built_in(BuiltIn::Hold, 1, arguments)
+    }
+
+    pub fn launch(self, b: &mut Builder, stream: Value) {
         if let Some(cluster) = self.options.cluster {
-            return self.launch_in_clusters(builder, cluster, stream);
+            return self.launch_in_clusters(b, cluster, stream);
         }
         let (shared, is_cooperative) = (self.shared(), self.options.cooperative);
-        if builder.is_runtime() {
+        if b.is_runtime() {
             let function = if is_cooperative {
                 cudaLaunchCooperativeKernel
             } else {
                 cudaLaunchKernel
             };
             let [grid, block] = [self.grid, self.block].map(dim3);
-            return builder.call(
+            return b.call(
                 function,
                 values![self.kernel, grid, block, self.arguments, shared, stream],
             );
@@ -53,7 +65,7 @@ impl Invocation {
         all.extend(self.grid.into_iter().chain(self.block).map(Value::from));
         all.extend([shared, stream, self.arguments]);
         all.extend((!is_cooperative).then_some(Value::NULL));
-        builder.call(
+        b.call(
             if is_cooperative {
                 cuLaunchCooperativeKernel
             } else {
@@ -63,40 +75,34 @@ impl Invocation {
         );
     }
 
-    fn launch_in_clusters(self, builder: &mut Builder, cluster: [u32; 3], stream: Value) {
+    fn launch_in_clusters(self, b: &mut Builder, cluster: [u32; 3], stream: Value) {
         let attribute = |id: Constant, value| {
-            Value::Struct(vec![
-                ("id", id.into()),
-                (builder.pick("val", "value"), value),
-            ])
+            Value::Struct(vec![("id", id.into()), (b.pick("val", "value"), value)])
         };
-        let id = builder.pick(
+        let id = b.pick(
             cudaLaunchAttributeClusterDimension,
             CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
         );
         let mut attributes = vec![attribute(id, values!["clusterDim": dim3(cluster)])];
         if self.options.cooperative {
-            let id = builder.pick(
+            let id = b.pick(
                 cudaLaunchAttributeCooperative,
                 CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
             );
             attributes.push(attribute(id, values!["cooperative": 1]));
         }
-        let mut config = self.shape(builder);
-        config.add_field(
-            builder.pick("dynamicSmemBytes", "sharedMemBytes"),
-            self.shared(),
-        );
-        config.add_field(builder.pick("stream", "hStream"), stream);
+        let mut config = self.shape(b);
+        config.add_field(b.pick("dynamicSmemBytes", "sharedMemBytes"), self.shared());
+        config.add_field(b.pick("stream", "hStream"), stream);
         config.add_field("numAttrs", attributes.len());
         config.add_field("attrs", Value::Array(attributes));
         let mut arguments = values![config, self.kernel, self.arguments];
-        arguments.extend(builder.pick(None, Some(Value::NULL)));
-        builder.either(cudaLaunchKernelExC, cuLaunchKernelEx, arguments);
+        arguments.extend(b.pick(None, Some(Value::NULL)));
+        b.either(cudaLaunchKernelExC, cuLaunchKernelEx, arguments);
     }
 
-    pub fn node_parameters(self, builder: &Builder) -> Value {
-        let Value::Struct(shape) = self.shape(builder) else {
+    pub fn node_parameters(self, b: &Builder) -> Value {
+        let Value::Struct(shape) = self.shape(b) else {
             unreachable!("a shape is a struct");
         };
         let last = vec![
@@ -111,9 +117,9 @@ impl Invocation {
     }
 
     /// The fields that a node's parameters and a launch's configuration have in common.
-    fn shape(&self, builder: &Builder) -> Value {
+    fn shape(&self, b: &Builder) -> Value {
         let Self { grid, block, .. } = *self;
-        if builder.is_runtime() {
+        if b.is_runtime() {
             return values!["gridDim": dim3(grid), "blockDim": dim3(block)];
         }
         values![
@@ -127,89 +133,71 @@ fn dim3([x, y, z]: [u32; 3]) -> Value {
     values!["x": x, "y": y, "z": z]
 }
 
-impl Builder<'_> {
-    pub fn delay_kernel(&self, nanoseconds: u64) -> Invocation {
-        // The GPU's timer may tick only once a microsecond, and a delay must never be short.
-        const TWO_TICKS: u64 = 2048;
-        let time = Element(U64, nanoseconds.saturating_add(TWO_TICKS));
-        Invocation::built_in(BuiltIn::Delay, 1, vec![time])
-    }
-
-    pub fn hold_kernel(&self, hold: HoldId) -> Invocation {
-        let arguments = values![Slot::HoldFlag(hold), Slot::GaveUpFlag, Slot::HoldLimit];
-        Invocation::built_in(BuiltIn::Hold, 1, arguments)
-    }
-
-    pub fn kernel(&mut self, launch: &Launch) -> Invocation {
-        let word = |value: u32| Element(U32, value.into());
-        match *launch {
-            Launch::Fill { buffer, value } | Launch::Add { buffer, value } => {
-                let is_fill = matches!(launch, Launch::Fill { .. });
-                let words = buffer.size / 4;
-                let arguments = vec![
-                    self.device_address(buffer),
-                    Element(U64, words),
-                    word(value),
-                ];
-                Invocation::built_in(
-                    if is_fill { BuiltIn::Fill } else { BuiltIn::Add },
-                    words,
-                    arguments,
-                )
-            }
-            Launch::Copy { from, to } => {
-                let words = from.size / 4;
-                let arguments = vec![
-                    self.device_address(from),
-                    self.device_address(to),
-                    Element(U64, words),
-                ];
-                Invocation::built_in(BuiltIn::Copy, words, arguments)
-            }
-            Launch::SetCondition { condition, value } => {
-                Invocation::built_in(BuiltIn::SetCondition, 1, values![condition, word(value)])
-            }
-            Launch::CountDown { condition, counter } => {
-                let arguments = values![condition, self.device_address(counter)];
-                Invocation::built_in(BuiltIn::CountDown, 1, arguments)
-            }
-            Launch::Own {
-                kernel,
+pub fn invocation(b: &mut Builder, launch: &Launch) -> Invocation {
+    let word = |value: u32| Element(U32, value.into());
+    match *launch {
+        Launch::Fill { buffer, value } | Launch::Add { buffer, value } => {
+            let is_fill = matches!(launch, Launch::Fill { .. });
+            let words = buffer.size / 4;
+            let arguments = vec![b.device_address(buffer), Element(U64, words), word(value)];
+            Invocation::built_in(
+                if is_fill { BuiltIn::Fill } else { BuiltIn::Add },
+                words,
+                arguments,
+            )
+        }
+        Launch::Copy { from, to } => {
+            let words = from.size / 4;
+            let arguments = vec![
+                b.device_address(from),
+                b.device_address(to),
+                Element(U64, words),
+            ];
+            Invocation::built_in(BuiltIn::Copy, words, arguments)
+        }
+        Launch::SetCondition { condition, value } => {
+            Invocation::built_in(BuiltIn::SetCondition, 1, values![condition, word(value)])
+        }
+        Launch::CountDown { condition, counter } => {
+            let arguments = values![condition, b.device_address(counter)];
+            Invocation::built_in(BuiltIn::CountDown, 1, arguments)
+        }
+        Launch::Own {
+            kernel,
+            grid,
+            block,
+            ref args,
+            options,
+        } => {
+            let arguments =
+                Value::Arguments(args.iter().map(|&each| argument_value(b, each)).collect());
+            Invocation {
+                kernel: Slot::Kernel(KernelRef::Own(kernel)),
                 grid,
                 block,
-                ref args,
+                arguments,
                 options,
-            } => {
-                let arguments =
-                    Value::Arguments(args.iter().map(|&each| self.argument(each)).collect());
-                Invocation {
-                    kernel: Slot::Kernel(KernelRef::Own(kernel)),
-                    grid,
-                    block,
-                    arguments,
-                    options,
-                }
             }
         }
     }
+}
 
-    fn argument(&mut self, argument: Argument) -> Value {
-        match argument {
-            Argument::In(region) | Argument::Out(region) | Argument::InOut(region) => {
-                self.device_address(region)
-            }
-            Argument::Scalar { element, bits } => Element(element, bits),
+fn argument_value(b: &mut Builder, argument: Argument) -> Value {
+    match argument {
+        Argument::In(region) | Argument::Out(region) | Argument::InOut(region) => {
+            b.device_address(region)
         }
+        Argument::Scalar { element, bits } => Element(element, bits),
     }
+}
 
-    pub fn callback(&mut self, to: Region, data: &Data, stream: Value) {
-        self.act(Action::PrepareHostWrite(to, data.clone()));
-        let arguments = values![stream, Slot::HostFunction, Slot::HostWrite];
-        self.either(cudaLaunchHostFunc, cuLaunchHostFunc, arguments);
-    }
+pub fn callback(b: &mut Builder, to: Region, data: &Data, stream: Value) {
+    b.act(Action::PrepareHostWrite(to, data.clone()));
+    let arguments = values![stream, Slot::HostFunction, Slot::HostWrite];
+    b.either(cudaLaunchHostFunc, cuLaunchHostFunc, arguments);
+}
 
-    pub fn host_node_parameters(&mut self, to: Region, data: &Data) -> Value {
-        self.act(Action::PrepareHostWrite(to, data.clone()));
-        values!["fn": Slot::HostFunction, "userData": Slot::HostWrite]
-    }
+pub fn host_node_parameters(b: &mut Builder, to: Region, data: &Data) -> Value {
+    b.act(Action::PrepareHostWrite(to, data.clone()));
+    values!["fn": Slot::HostFunction, "userData": Slot::HostWrite]
 }

@@ -1,4 +1,5 @@
-//! Steps to actions. [`step`] sends each kind of step to the file of its topic.
+//! Steps to actions. [`step`] sends each kind of step to the file of its topic, whose functions add
+//! its actions to a [`Builder`].
 
 mod builder;
 mod context;
@@ -69,13 +70,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn append(&self, step: &Step, actions: &mut Vec<Action>) {
-        Builder {
-            instance: self.instance,
-            node_uses: &self.node_uses,
-            context: step.context,
-            actions,
-        }
-        .step(step);
+        step::lower(&mut Builder::new(self, step.context, actions), step);
     }
 }
 

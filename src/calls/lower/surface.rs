@@ -22,39 +22,33 @@ pub struct Surface3d {
     pub rows: u64,
 }
 
-impl Builder<'_> {
-    pub fn surface(
-        &self,
-        Surface {
-            region,
-            origin,
-            pitch,
-            rows,
-        }: Surface,
-    ) -> Surface3d {
-        let buffer = self.instance.buffer(region.buffer);
-        let is_array = buffer.kind == MemoryKind::Array;
-        let has_own_pitch = buffer.extent.is_some_and(|extent| extent.bytes == pitch);
-        let (start, pitch, rows) = match (is_array, has_own_pitch) {
-            (true, _) => (Slot::Buffer(region.buffer).into(), 0.into(), 0),
-            (false, true) => (
-                self.address(region),
-                Slot::Pitch(region.buffer).into(),
-                rows,
-            ),
-            (false, false) => (self.address(region), pitch.into(), rows),
-        };
-        // An array has no address for a view's offset to be part of.
-        let bytes = origin.bytes + if is_array { region.offset } else { 0 };
-        let origin = Extent { bytes, ..origin };
-        Surface3d {
-            start,
-            is_array,
-            on_host: buffer.kind.is_on_host(),
-            origin,
-            pitch,
-            rows,
-        }
+pub fn of(
+    b: &Builder,
+    Surface {
+        region,
+        origin,
+        pitch,
+        rows,
+    }: Surface,
+) -> Surface3d {
+    let buffer = b.instance.buffer(region.buffer);
+    let is_array = buffer.kind == MemoryKind::Array;
+    let has_own_pitch = buffer.extent.is_some_and(|extent| extent.bytes == pitch);
+    let (start, pitch, rows) = match (is_array, has_own_pitch) {
+        (true, _) => (Slot::Buffer(region.buffer).into(), 0.into(), 0),
+        (false, true) => (b.address(region), Slot::Pitch(region.buffer).into(), rows),
+        (false, false) => (b.address(region), pitch.into(), rows),
+    };
+    // An array has no address for a view's offset to be part of.
+    let bytes = origin.bytes + if is_array { region.offset } else { 0 };
+    let origin = Extent { bytes, ..origin };
+    Surface3d {
+        start,
+        is_array,
+        on_host: buffer.kind.is_on_host(),
+        origin,
+        pitch,
+        rows,
     }
 }
 

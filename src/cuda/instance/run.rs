@@ -4,11 +4,12 @@ use super::calling::Calling;
 use super::contexts::Contexts;
 use super::host_memory::HostMemory;
 use super::leftovers::Leftovers;
-use crate::calls::{KernelRef, Reading, Slot, is_query};
+use crate::calls::{KernelRef, Reading, Slot};
 use crate::catalogue::names::{CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
 use crate::cuda::executor::Slots;
 use crate::cuda::harness::{Harness, Holds, Storage};
 use crate::cuda::kernels::{Handles, Images};
+use crate::effects::is_query;
 use crate::exec::{FailedCall, Reply};
 use crate::plan::{
     BufferId, Data, Export, Instance, Op, ProcessId, Region, Step, StreamId, ThreadId,
