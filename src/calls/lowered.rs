@@ -94,7 +94,7 @@ impl LoweredInstance {
     }
 }
 
-pub fn longest_delay(instance: &Instance) -> Duration {
+fn longest_delay(instance: &Instance) -> Duration {
     let all = instance.steps.iter().flat_map(Step::all_work);
     let delays = all.filter_map(|(work, _)| match *work {
         Work::Delay { nanoseconds } => Some(nanoseconds),

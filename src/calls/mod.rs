@@ -26,7 +26,7 @@ pub use lower::{
     Lowering, Surface3d, array_shape, driver_copy_2d, driver_copy_3d, functions,
     physical_properties, reaches_the_runtime, stream_value,
 };
-pub use lowered::{LoweredInstance, longest_delay};
+pub use lowered::LoweredInstance;
 pub use outputs::Output;
 pub(crate) use value::values;
 pub use value::{BuiltIn, KernelRef, Slot, Value};

@@ -14,11 +14,11 @@ const RESERVED: &str = "\
     volatile while xor xor_eq environ errno i386 linux math_errhandling sched_priority stderr stdin \
     stdout unix va_arg va_copy va_end va_start";
 
-/// Starts every identifier of a draft, which [`super::text::words`] then passes over.
+/// Starts every identifier of the first pass, which [`super::text::words`] then passes over.
 const PLACEHOLDER: &str = "_";
 
 pub struct Identifiers<'a> {
-    /// The words that the generated code needs for itself; absent in a draft.
+    /// The words that the generated code needs for itself; absent in the first pass.
     needed: Option<&'a HashSet<String>>,
     given: HashSet<String>,
     /// The last number that made each stem unique.

@@ -1,49 +1,45 @@
 //! The images and files that calls are given, and the handles of a kernel that is loaded from one.
 
 use super::kernel::source_name;
-use super::text;
-use super::writer::{Variable, Writer};
+use super::variables::Variable;
+use super::writer::Writer;
+use super::{kernel, text};
 use crate::calls::{KernelRef, Slot};
 use crate::plan::{Image, ImagePart, Instance, KernelHandle, KernelId, Op, RawArgument};
 use crate::spec::steps::call::ImageForm;
 use crate::spec::words::{Api, KernelLanguage};
 
-impl Writer<'_> {
-    /// Its first mention makes the image, before the first step.
-    pub fn image(&mut self, index: usize, part: ImagePart) -> String {
-        let slot = Slot::Image(index, ImagePart::Bytes);
-        let (image, is_new) =
-            self.identifier(Variable::Slot(slot), &slot.name(Some(self.instance)));
-        if is_new {
-            let bytes = match self.instance.images[index] {
-                Image::Kernel(id, form) => code_of(self.instance, id, form),
-                Image::File { ref bytes, .. } => {
-                    format!("std::string({}_{}, {})", FILE, index + 1, bytes.len())
-                }
-            };
-            self.preparations
-                .push(format!("std::string {image} = {bytes};"));
-        }
-        let is_ptx = matches!(
-            self.instance.images[index],
-            Image::Kernel(_, ImageForm::Ptx)
-        );
-        match part {
-            ImagePart::Bytes => format!("{image}.data()"),
-            ImagePart::Size if is_ptx => format!("({image}.size() + 1)"),
-            ImagePart::Size => format!("{image}.size()"),
-            ImagePart::Path => format!("ImageFile({image}).path"),
-        }
+/// Its first mention makes the image, before the first step.
+pub fn part(w: &mut Writer, index: usize, part: ImagePart) -> String {
+    let slot = Slot::Image(index, ImagePart::Bytes);
+    let (image, is_new) = w
+        .variables
+        .identifier(Variable::Slot(slot), &slot.name(Some(w.instance)));
+    if is_new {
+        let bytes = match w.instance.images[index] {
+            Image::Kernel(id, form) => code_of(w.instance, id, form),
+            Image::File { ref bytes, .. } => {
+                format!("std::string({}_{}, {})", FILE, index + 1, bytes.len())
+            }
+        };
+        w.prologue.add(format!("std::string {image} = {bytes};"));
     }
+    let is_ptx = matches!(w.instance.images[index], Image::Kernel(_, ImageForm::Ptx));
+    match part {
+        ImagePart::Bytes => format!("{image}.data()"),
+        ImagePart::Size if is_ptx => format!("({image}.size() + 1)"),
+        ImagePart::Size => format!("{image}.size()"),
+        ImagePart::Path => format!("ImageFile({image}).path"),
+    }
+}
 
-    /// A kernel by another handle than the one that the instance's API launches.
-    pub fn kernel_as(&mut self, id: KernelId, handle: KernelHandle) -> String {
-        let kernel = self.kernel(KernelRef::Own(id));
-        match (self.instance.api, handle) {
-            (Api::Runtime, KernelHandle::Function) => format!("function_of({kernel})"),
-            (Api::Runtime, _) => format!("CUkernel({kernel})"),
-            (Api::Driver, _) => format!("kernel_of[{kernel}]"),
-        }
+/// A kernel by another handle than the one that the instance's API launches.
+pub fn kernel_as(w: &mut Writer, id: KernelId, handle: KernelHandle) -> String {
+    let kernel = kernel::handle(w, KernelRef::Own(id));
+    match (w.instance.api, handle) {
+        (Api::Runtime, KernelHandle::Function) => format!("function_of({kernel})"),
+        (Api::Runtime, _) => format!("CUkernel({kernel})"),
+        (Api::Driver, _) => format!("kernel_of[{kernel}]"),
     }
 }
 

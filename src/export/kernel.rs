@@ -7,51 +7,49 @@ use regex::{Captures, Regex};
 
 use super::contexts::ProgramContext;
 use super::images::{code_of, needs_its_own_module};
-use super::text;
-use super::writer::{Variable, Writer};
+use super::variables::Variable;
+use super::writer::Writer;
+use super::{contexts, text};
 use crate::calls::{KernelRef, Slot};
 use crate::plan::Instance;
 use crate::spec::steps::call::ImageForm;
 use crate::spec::words::KernelLanguage;
 
-impl Writer<'_> {
-    /// What a launch takes for a kernel. Its first mention in a context loads it there, before the
-    /// context's first step.
-    pub fn kernel(&mut self, kernel: KernelRef) -> String {
-        let name = Slot::Kernel(kernel).name(Some(self.instance));
-        let place = self.program_context(self.instance.topology.memory_context(self.context));
-        let (function, is_new) = self.identifier(Variable::Kernel(kernel, place), &name);
-        let loading = match kernel {
-            KernelRef::BuiltIn(_) => format!("load_kernel({name})"),
-            KernelRef::Own(id) => {
-                let home = home(self.instance, id.0);
-                let entry = name.replace(|letter: char| !letter.is_alphanumeric(), "_");
-                match self.instance.kernels[id.0].language {
-                    KernelLanguage::Cuda if needs_its_own_module(self.instance, id) => {
-                        let [cubin, ptx] = [ImageForm::Cubin, ImageForm::Ptx]
-                            .map(|form| code_of(self.instance, id, form));
-                        format!("load_ptx({cubin}.data(), entry_name({ptx}, \"{entry}\").data())")
-                    }
-                    KernelLanguage::Cuda => format!("load_kernel({home}::{entry})"),
-                    KernelLanguage::Ptx => format!("load_ptx({home}, {})", text::string(&name)),
+/// What a launch takes for a kernel. Its first mention in a context loads it there, before the
+/// context's first step.
+pub fn handle(w: &mut Writer, kernel: KernelRef) -> String {
+    let name = Slot::Kernel(kernel).name(Some(w.instance));
+    let place = contexts::of(w, w.instance.topology.memory_context(w.draft.context()));
+    let (function, is_new) = w
+        .variables
+        .identifier(Variable::Kernel(kernel, place), &name);
+    let loading = match kernel {
+        KernelRef::BuiltIn(_) => format!("load_kernel({name})"),
+        KernelRef::Own(id) => {
+            let home = home(w.instance, id.0);
+            let entry = name.replace(|letter: char| !letter.is_alphanumeric(), "_");
+            match w.instance.kernels[id.0].language {
+                KernelLanguage::Cuda if needs_its_own_module(w.instance, id) => {
+                    let [cubin, ptx] = [ImageForm::Cubin, ImageForm::Ptx]
+                        .map(|form| code_of(w.instance, id, form));
+                    format!("load_ptx({cubin}.data(), entry_name({ptx}, \"{entry}\").data())")
                 }
-            }
-        };
-        match place {
-            _ if !is_new => {}
-            ProgramContext::FIRST => self
-                .preparations
-                .push(format!("auto {function} = {loading};")),
-            _ => {
-                let of_type = self.pick("void*", "CUfunction");
-                self.preparations
-                    .push(format!("{of_type} {function} = {{}};"));
-                let loadings = self.loadings.entry(place).or_default();
-                loadings.push(format!("{function} = {loading};"));
+                KernelLanguage::Cuda => format!("load_kernel({home}::{entry})"),
+                KernelLanguage::Ptx => format!("load_ptx({home}, {})", text::string(&name)),
             }
         }
-        function
+    };
+    match place {
+        _ if !is_new => {}
+        ProgramContext::FIRST => w.prologue.add(format!("auto {function} = {loading};")),
+        _ => {
+            let of_type = w.pick("void*", "CUfunction");
+            w.prologue.add(format!("{of_type} {function} = {{}};"));
+            w.prologue
+                .add_to_opening(place, format!("{function} = {loading};"));
+        }
     }
+    function
 }
 
 /// The first kernel with the same source as this one: entries may share theirs.

@@ -5,13 +5,13 @@ use std::collections::{BTreeSet, HashSet};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Error, UndefinedBehavior, Value, context};
 
+use super::bindings::{is_tied_to_its_toolkit, macros};
 use super::writer::Writer;
-use super::{images, kernel, processes, setup, text};
+use super::{images, kernel, processes, text};
 use crate::calls::{BuiltIn, Function};
-use crate::catalogue::EntryPoint;
-use crate::plan::{ContextKind, Op, Step};
+use crate::plan::ContextKind;
 use crate::spec::ErrorCode;
-use crate::spec::words::{Api, Cuda};
+use crate::spec::words::Api;
 
 const PROGRAM: &str = include_str!("../../templates/export/program.cu");
 
@@ -44,6 +44,7 @@ pub fn render(
     );
 
     let runtime = instance.api == Api::Runtime;
+    let of_steps = writer.prologue.functions();
     let topology = &instance.topology;
     let several_contexts = topology.gpus().len() > 1
         || topology
@@ -52,7 +53,7 @@ pub fn render(
     let facts: Value = context! {
         runtime,
         pointer => if runtime { "char*" } else { "CUdeviceptr" },
-        captures => instance.steps.iter().any(may_begin_a_capture),
+        captures => of_steps.iter().any(|it| it.name().contains("BeginCapture")),
         several_contexts,
         bare => instance.is_bare,
         keeps_kernels => needed.contains("kernel_of"),
@@ -62,12 +63,12 @@ pub fn render(
         not_any => Vec::from_iter((0..1000).filter(|&code| !ErrorCode::ANY.covers(ErrorCode(code)))),
         hold_limit => BuiltIn::HOLD_LIMIT.as_nanos() as u64,
         watchdog_limit => BuiltIn::WATCHDOG_LIMIT.as_nanos() as u64,
-        holds => setup::hold_count(instance),
+        holds => writer.lowered.holds,
     };
 
+    let in_main = needed.iter().filter_map(|word| Function::named(word));
+    let mut of_harness = BTreeSet::from_iter(in_main.filter(|it| !of_steps.contains(it)));
     // A helper uses only earlier ones, so one pass from the end finds them all.
-    let in_main = Vec::from_iter(needed.iter().filter_map(|word| Function::named(word)));
-    let mut in_helpers = vec![];
     let mut helpers = vec![];
     let mut definitions = vec![];
     for source in HELPERS.iter().rev() {
@@ -82,7 +83,7 @@ pub fn render(
             if needed.contains(name) {
                 let definition = rendered.with_state_mut(|state| state.render_block(name))?;
                 needed.extend(text::words(&definition).map(String::from));
-                in_helpers.extend(text::words(&definition).filter_map(Function::named));
+                of_harness.extend(text::words(&definition).filter_map(Function::named));
                 helpers.push(name);
                 definitions.push(definition.trim_end().to_owned());
             }
@@ -95,64 +96,10 @@ pub fn render(
         .chain(definitions.into_iter().rev())
         .collect();
 
-    // The toolkit brings its own libcudart, which can stand in only if it takes the same arguments.
-    let types = |function: Function, cuda| function.entry_point(cuda).map(parameter_types);
-    let differs = |&function: &Function| {
-        function.api() == Api::Runtime && types(function, Cuda::V12) != types(function, Cuda::V13)
-    };
-    let is_tied = writer.functions.iter().any(differs);
+    let is_tied = of_steps.iter().copied().any(is_tied_to_its_toolkit);
     let toolkit = (runtime || is_tied).then(|| instance.cuda.to_string());
     let ptds = instance.ptds;
-    let of_steps = writer.functions.iter().copied();
-    let in_main = in_main
-        .into_iter()
-        .filter(|it| !writer.functions.contains(it));
-    let of_harness = BTreeSet::from_iter(in_main.chain(in_helpers));
-    let count = of_harness.len();
-    let of_harness = bindings(of_harness, 0, "in_driver", Cuda::V12, false);
-    let finder = writer.pick("in_runtime", "in_driver");
-    let of_steps = bindings(of_steps, count, finder, instance.cuda, ptds);
+    let [of_harness, of_steps] = macros(instance, &of_harness, of_steps);
     let parts = context! { heading, helpers, definitions, main, runtime, ptds, toolkit, is_tied, of_harness, of_steps };
     environment.render_str(PROGRAM, parts)
-}
-
-/// A macro for each driver function among these, which finds it as an `Executor` does. Each has a
-/// number of its own, from `first` on.
-fn bindings(
-    functions: impl IntoIterator<Item = Function>,
-    first: usize,
-    finder: &str,
-    cuda: Cuda,
-    ptds: bool,
-) -> String {
-    let of_driver = functions.into_iter().filter(|it| it.api() == Api::Driver);
-    let bind = |(function, number): (Function, usize)| {
-        let entry = function.entry_point(cuda)?;
-        let per_thread = ptds && !entry.per_thread_suffix.is_empty();
-        let (spelling, name) = (function.spelling, entry.base_name());
-        let symbol = entry.exported_symbol(per_thread);
-        let version = entry.version_to_ask(per_thread);
-        let types = parameter_types(entry).join(", ");
-        let types = if types.is_empty() { "void" } else { &types };
-        Some(format!(
-            "#undef {spelling}\n\
-             #define {spelling} BOUND({number}, {finder}, {name}, {symbol}, {version}, {types})"
-        ))
-    };
-    Vec::from_iter(of_driver.zip(first..).filter_map(bind)).join("\n")
-}
-
-fn parameter_types(entry: &EntryPoint) -> Vec<&'static str> {
-    entry
-        .parameters
-        .iter()
-        .map(|(_, of_type)| of_type.name)
-        .collect()
-}
-
-fn may_begin_a_capture(step: &Step) -> bool {
-    match &step.op {
-        Op::Raw(call) => call.function.name().contains("BeginCapture"),
-        op => matches!(op, Op::BeginCapture { .. }),
-    }
 }

@@ -1,175 +1,126 @@
 //! A step as a paragraph of `main`: its line of the spec, its declarations, and its checked calls.
 
-use std::mem::{replace, take};
-
-use super::writer::{StepDraft, Variable, Writer};
-use super::{processes, text};
-use crate::calls::{Action, Lowering, Reading};
-use crate::catalogue::Constant;
+use super::draft::StepDraft;
+use super::variables::Variable;
+use super::writer::Writer;
+use super::{actions, contexts, pages, processes, text};
+use crate::calls::{Action, Reading};
 use crate::plan::{Op, ProcessId, Step, ThreadId};
-use crate::spec::{ErrorCode, Span};
-
-const QUOTED_LINES: usize = 8;
-const QUOTED_WIDTH: usize = 160;
 
 /// A step's comments and declarations, and its statements.
 type Paragraph = (Vec<String>, Vec<String>);
 
-impl Writer<'_> {
-    pub fn steps(&mut self) -> Vec<String> {
-        let instance = self.instance;
-        let lowering = Lowering::new(instance);
-        let mut paragraphs = vec![];
-        for step in &instance.steps {
-            let has_nodes = matches!(step.op, Op::CreateGraph { .. });
-            let mut opening = self.quote(step.origin.span, has_nodes);
-            if !opening.is_empty() {
-                opening.insert(0, String::new());
-            }
-            let statements = self.step(&lowering, step);
-            opening.append(&mut self.declarations);
-            paragraphs.push((opening, statements));
+pub fn all(w: &mut Writer) -> Vec<String> {
+    let instance = w.instance;
+    let mut paragraphs = vec![];
+    for step in &instance.steps {
+        let has_nodes = matches!(step.op, Op::CreateGraph { .. });
+        let mut opening = w.quotes.of(step.origin.span, has_nodes);
+        if !opening.is_empty() {
+            opening.insert(0, String::new());
         }
-        // Only now is it known what a new context needs for the steps within it.
-        let mut lines = vec![];
-        let mut paragraphs = instance.steps.iter().zip(paragraphs);
-        while let Some((step, (opening, mut statements))) = paragraphs.next() {
-            if let Some(together) = instance.together_at(step.index) {
-                let rest = paragraphs.by_ref().take(together.steps().len() - 1);
-                let all = Vec::from_iter([(step, (opening, statements))].into_iter().chain(rest));
-                lines.extend(self.together(&all));
-                continue;
-            }
-            statements.extend(self.open_new_context(step));
-            if step.thread != ThreadId::MAIN {
-                statements.insert(0, format!("{}.run([&] {{", self.thread(step.thread)));
-                statements.push("});".into());
-            }
-            lines.extend(opening);
-            lines.extend(self.run_in(instance.topology.context(step.context).process, statements));
-            lines.extend(self.share_ticket(step));
-        }
-        lines
+        let statements = statements(w, step);
+        opening.extend(w.variables.take_declarations());
+        paragraphs.push((opening, statements));
     }
-
-    /// The declarations of all the rounds, and then the rounds, which start at once.
-    fn together(&mut self, steps: &[(&Step, Paragraph)]) -> Vec<String> {
-        let (mut lines, mut starts, mut waits) = (vec![String::new()], vec![], vec![]);
-        for round in steps.chunk_by(|(one, _), (other, _)| one.thread == other.thread) {
-            let thread = self.thread(round[0].0.thread);
-            starts.push(format!("{thread}.start([&] {{"));
-            for (_, (opening, statements)) in round {
-                let opening = opening.iter().filter(|line| !line.is_empty()).cloned();
-                let (comments, declarations): (Vec<_>, Vec<_>) =
-                    opening.partition(|it| it.starts_with("//"));
-                lines.extend(declarations);
-                starts.extend(comments.into_iter().chain(statements.iter().cloned()));
-            }
-            starts.push("});".into());
-            waits.push(format!("{thread}.wait();"));
+    // Only now is it known what a new context needs for the steps within it.
+    let mut lines = vec![];
+    let mut paragraphs = instance.steps.iter().zip(paragraphs);
+    while let Some((step, (opening, mut statements))) = paragraphs.next() {
+        if let Some(together) = instance.together_at(step.index) {
+            let rest = paragraphs.by_ref().take(together.steps().len() - 1);
+            let all = Vec::from_iter([(step, (opening, statements))].into_iter().chain(rest));
+            lines.extend(write_together(w, &all));
+            continue;
         }
-        lines.extend(self.run_in(ProcessId::MAIN, [starts, waits].concat()));
-        lines
-    }
-
-    /// The spec's lines for a step or a node, as comments, unless they were the last to be quoted.
-    /// A step that `has_nodes` leaves its nodes to be quoted in turn.
-    pub fn quote(&mut self, span: Span, has_nodes: bool) -> Vec<String> {
-        let source = &self.instance.source;
-        let number = source.line(span);
-        if replace(&mut self.quoted_line, number) == number {
-            return vec![];
-        }
-        let line = |number| source.slice(source.line_span(number));
-        let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
-        let first = line(number);
-        let rest = (number + 1..)
-            .map(line)
-            .take_while(|next| indent(next) > indent(first));
-        let lines =
-            std::iter::once(first)
-                .chain(rest)
-                .take(if has_nodes { 1 } else { QUOTED_LINES });
-        let quote = |(number, line): (u32, &str)| {
-            let whole = line[indent(first)..].trim_end();
-            let shown = &whole[..whole.floor_char_boundary(QUOTED_WIDTH)];
-            text::comment(&format!(
-                "{number}: {shown}{}",
-                if shown == whole { "" } else { " ..." }
-            ))
-        };
-        (number..).zip(lines).map(quote).collect()
-    }
-
-    fn step(&mut self, lowering: &Lowering, step: &Step) -> Vec<String> {
-        self.draft = StepDraft::accepting(step.errors.clone());
-        self.context = step.context;
-        let switch = self.enter(step.context, step.thread);
-        let want = if let Op::Expect { want, .. } = &step.op {
-            want.as_ref()
-        } else {
-            None
-        };
-        let is_in_a_round = self.instance.together_at(step.index).is_some();
-        for action in &lowering.step(step) {
-            let is_staged = matches!(
-                action,
-                Action::Fill(..) | Action::Read(Reading::Contents { .. })
-            );
-            let takes_turns = is_staged && is_in_a_round;
-            if takes_turns {
-                self.draft.line("staging_turn.lock();");
-            }
-            self.action(action, want);
-            if takes_turns {
-                self.draft.line("staging_turn.unlock();");
-            }
-        }
-        self.emulate_pages(step);
-        match step.op {
-            _ if !self.draft.may_succeed() => {}
-            Op::Register { region, .. } => self.registered.push(region),
-            Op::Unregister(gone) => self
-                .registered
-                .retain(|region| region.first(0) != gone.first(0)),
-            _ => {}
-        }
-        let mut draft = take(&mut self.draft);
-        let checked = draft.take_checked(|result| self.result(result));
-        let lines = Vec::from_iter(switch.into_iter().chain(checked));
-        // A thread's or a process's job is a scope already, unless it holds a whole round.
-        let has_a_job = step.thread != ThreadId::MAIN || processes::has_others(self.instance);
+        statements.extend(contexts::open_new_context(w, step));
         if step.thread != ThreadId::MAIN {
-            self.thread(step.thread);
+            statements.insert(0, format!("{}.run([&] {{", thread_name(w, step.thread)));
+            statements.push("});".into());
         }
-        if draft.has_locals() && (is_in_a_round || !has_a_job) {
-            return [vec!["{".into()], lines, vec!["}".into()]].concat();
-        }
-        lines
+        lines.extend(opening);
+        lines.extend(processes::run_in(
+            w,
+            instance.topology.context(step.context).process,
+            statements,
+        ));
+        lines.extend(processes::share_ticket(w, step));
     }
+    lines
+}
 
-    fn thread(&mut self, thread: ThreadId) -> String {
-        let (identifier, is_new) = self.identifier(
-            Variable::Thread(thread),
-            &self.instance.names.threads[thread.0],
+/// The declarations of all the rounds, and then the rounds, which start at once.
+fn write_together(w: &mut Writer, steps: &[(&Step, Paragraph)]) -> Vec<String> {
+    let (mut lines, mut starts, mut waits) = (vec![String::new()], vec![], vec![]);
+    for round in steps.chunk_by(|(one, _), (other, _)| one.thread == other.thread) {
+        let thread = thread_name(w, round[0].0.thread);
+        starts.push(format!("{thread}.start([&] {{"));
+        for (_, (opening, statements)) in round {
+            let opening = opening.iter().filter(|line| !line.is_empty()).cloned();
+            let (comments, declarations): (Vec<_>, Vec<_>) =
+                opening.partition(|it| it.starts_with("//"));
+            lines.extend(declarations);
+            starts.extend(comments.into_iter().chain(statements.iter().cloned()));
+        }
+        starts.push("});".into());
+        waits.push(format!("{thread}.wait();"));
+    }
+    lines.extend(processes::run_in(
+        w,
+        ProcessId::MAIN,
+        [starts, waits].concat(),
+    ));
+    lines
+}
+
+fn statements(w: &mut Writer, step: &Step) -> Vec<String> {
+    w.draft = StepDraft::new(step.context, step.errors.clone());
+    let switch = contexts::enter(w, step.context, step.thread);
+    let want = if let Op::Expect { want, .. } = &step.op {
+        want.as_ref()
+    } else {
+        None
+    };
+    let is_in_a_round = w.instance.together_at(step.index).is_some();
+    for action in w.lowered.actions(w.instance, step).iter() {
+        let is_staged = matches!(
+            action,
+            Action::Fill(..) | Action::Read(Reading::Contents { .. })
         );
-        if is_new {
-            self.preparations.push(format!("HostThread {identifier};"));
+        let takes_turns = is_staged && is_in_a_round;
+        if takes_turns {
+            w.draft.line("staging_turn.lock();");
         }
-        identifier
+        actions::write(w, action, want);
+        if takes_turns {
+            w.draft.line("staging_turn.unlock();");
+        }
     }
+    if w.draft.may_succeed() {
+        w.memory.note(w.instance, step);
+        pages::emulate(w, step);
+    }
+    let api = w.instance.api;
+    let checked = w.draft.take_checked(|code| text::result(api, code));
+    let lines = Vec::from_iter(switch.into_iter().chain(checked));
+    // A thread's or a process's job is a scope already, unless it holds a whole round.
+    let has_a_job = step.thread != ThreadId::MAIN || processes::has_others(w.instance);
+    if step.thread != ThreadId::MAIN {
+        thread_name(w, step.thread);
+    }
+    if w.draft.has_locals() && (is_in_a_round || !has_a_job) {
+        return [vec!["{".into()], lines, vec!["}".into()]].concat();
+    }
+    lines
+}
 
-    /// A result by its name, if the instance's API has one for it.
-    pub fn result(&self, result: ErrorCode) -> String {
-        let prefix = self.pick("cudaError", "CUDA_ERROR_");
-        let is_it = |each: &Constant| {
-            each.name().starts_with(prefix) && each.value() == i64::from(result.0)
-        };
-        match (result, Constant::all().find(is_it)) {
-            (ErrorCode::NONE, _) => self.pick("cudaSuccess", "CUDA_SUCCESS").into(),
-            (ErrorCode::ANY, _) => "ANY_ERROR".into(),
-            (_, Some(constant)) => constant.name().into(),
-            (ErrorCode(code), None) => format!("{code} /* {result} */"),
-        }
+fn thread_name(w: &mut Writer, thread: ThreadId) -> String {
+    let (identifier, is_new) = w.variables.identifier(
+        Variable::Thread(thread),
+        &w.instance.names.threads[thread.0],
+    );
+    if is_new {
+        w.prologue.add(format!("HostThread {identifier};"));
     }
+    identifier
 }

@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::catalogue::Constant;
 use crate::plan::SavedType;
+use crate::spec::ErrorCode;
 use crate::spec::units::{GIB, KIB, MIB};
-use crate::spec::words::ElementType;
+use crate::spec::words::{Api, ElementType};
 
 const WIDTH: usize = 120;
 const INDENT: &str = "    ";
@@ -104,6 +106,21 @@ pub fn element(element: ElementType, bits: u64) -> String {
         _ if element.is_float() => format!("from_bits<{}>({bits:#x})", element_type(element)),
         _ if element.is_signed() => integer(((bits << unused) as i64 >> unused).into()),
         _ => integer((bits << unused >> unused).into()),
+    }
+}
+
+/// A result by its name, if the API has one for it.
+pub fn result(api: Api, result: ErrorCode) -> String {
+    let (success, prefix) = match api {
+        Api::Runtime => ("cudaSuccess", "cudaError"),
+        Api::Driver => ("CUDA_SUCCESS", "CUDA_ERROR_"),
+    };
+    let is_it = |it: &Constant| it.name().starts_with(prefix) && it.value() == i64::from(result.0);
+    match (result, Constant::all().find(is_it)) {
+        (ErrorCode::NONE, _) => success.into(),
+        (ErrorCode::ANY, _) => "ANY_ERROR".into(),
+        (_, Some(constant)) => constant.name().into(),
+        (ErrorCode(code), None) => format!("{code} /* {result} */"),
     }
 }
 

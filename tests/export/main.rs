@@ -156,3 +156,11 @@ fn a_driver_function_is_found_as_the_run_finds_it() {
     assert!(program.contains("in_runtime, cuCtxCreate, cuCtxCreate_v2, "));
     assert!(program.contains("in_driver, cuCtxPopCurrent, "));
 }
+
+#[test]
+fn the_last_sync_allows_for_what_a_call_has_left() {
+    let export = |case| export(&format!("calls::{case}[api=driver,cuda=13,ptds=off]"));
+    assert!(!export("leaves-a-capture-open").contains("cuCtxSynchronize"));
+    let ending = "CHECK(cuCtxSetCurrent(context));\n    CHECK(cuCtxSynchronize());";
+    assert!(export("leaves-no-context-current").contains(ending));
+}

@@ -138,7 +138,6 @@ pub fn put(b: &mut Builder, target: NodeTarget, work: &Work) {
             KERNEL,
             vec![Invocation::delay(nanoseconds).node_parameters(b)],
         ),
-        (&Work::Hold(hold), _) => (KERNEL, vec![Invocation::hold(hold).node_parameters(b)]),
         (Work::Callback { to, data }, _) => {
             (HOST, vec![launch::host_node_parameters(b, *to, data)])
         }

@@ -32,27 +32,27 @@ CUcontext context;
 
 // The steps' driver functions.
 #undef cuCtxCreate
-#define cuCtxCreate BOUND(14, in_driver, cuCtxCreate, cuCtxCreate_v2, 3020, CUcontext *, unsigned int, CUdevice)
+#define cuCtxCreate BOUND(12, in_driver, cuCtxCreate, cuCtxCreate_v2, 3020, CUcontext *, unsigned int, CUdevice)
 #undef cuCtxFromGreenCtx
-#define cuCtxFromGreenCtx BOUND(15, in_driver, cuCtxFromGreenCtx, cuCtxFromGreenCtx, 12040, CUcontext *, CUgreenCtx)
+#define cuCtxFromGreenCtx BOUND(13, in_driver, cuCtxFromGreenCtx, cuCtxFromGreenCtx, 12040, CUcontext *, CUgreenCtx)
 #undef cuCtxSynchronize
-#define cuCtxSynchronize BOUND(16, in_driver, cuCtxSynchronize, cuCtxSynchronize, 2000, void)
+#define cuCtxSynchronize BOUND(14, in_driver, cuCtxSynchronize, cuCtxSynchronize, 2000, void)
 #undef cuDevResourceGenerateDesc
-#define cuDevResourceGenerateDesc BOUND(17, in_driver, cuDevResourceGenerateDesc, cuDevResourceGenerateDesc, 12040, CUdevResourceDesc *, CUdevResource *, unsigned int)
+#define cuDevResourceGenerateDesc BOUND(15, in_driver, cuDevResourceGenerateDesc, cuDevResourceGenerateDesc, 12040, CUdevResourceDesc *, CUdevResource *, unsigned int)
 #undef cuDevSmResourceSplitByCount
-#define cuDevSmResourceSplitByCount BOUND(18, in_driver, cuDevSmResourceSplitByCount, cuDevSmResourceSplitByCount, 12040, CUdevResource *, unsigned int *, const CUdevResource *, CUdevResource *, unsigned int, unsigned int)
+#define cuDevSmResourceSplitByCount BOUND(16, in_driver, cuDevSmResourceSplitByCount, cuDevSmResourceSplitByCount, 12040, CUdevResource *, unsigned int *, const CUdevResource *, CUdevResource *, unsigned int, unsigned int)
 #undef cuDeviceGetDevResource
-#define cuDeviceGetDevResource BOUND(19, in_driver, cuDeviceGetDevResource, cuDeviceGetDevResource, 12040, CUdevice, CUdevResource *, CUdevResourceType)
+#define cuDeviceGetDevResource BOUND(17, in_driver, cuDeviceGetDevResource, cuDeviceGetDevResource, 12040, CUdevice, CUdevResource *, CUdevResourceType)
 #undef cuGreenCtxCreate
-#define cuGreenCtxCreate BOUND(20, in_driver, cuGreenCtxCreate, cuGreenCtxCreate, 12040, CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int)
+#define cuGreenCtxCreate BOUND(18, in_driver, cuGreenCtxCreate, cuGreenCtxCreate, 12040, CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int)
 #undef cuLaunchKernel
-#define cuLaunchKernel BOUND(21, in_driver, cuLaunchKernel, cuLaunchKernel, 4000, CUfunction, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, CUstream, void **, void **)
+#define cuLaunchKernel BOUND(19, in_driver, cuLaunchKernel, cuLaunchKernel, 4000, CUfunction, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, unsigned int, CUstream, void **, void **)
 #undef cuMemAlloc
-#define cuMemAlloc BOUND(22, in_driver, cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
+#define cuMemAlloc BOUND(20, in_driver, cuMemAlloc, cuMemAlloc_v2, 3020, CUdeviceptr *, size_t)
 #undef cuStreamCreate
-#define cuStreamCreate BOUND(23, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
+#define cuStreamCreate BOUND(21, in_driver, cuStreamCreate, cuStreamCreate, 2000, CUstream *, unsigned int)
 #undef cuStreamSynchronize
-#define cuStreamSynchronize BOUND(24, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
+#define cuStreamSynchronize BOUND(22, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 int main() {
     // The run asked for functions that the driver lacks, which makes some layers load another library.

@@ -113,3 +113,14 @@ cases:
             driver: [put, 1, 1, 1, 1, 1, 1, 0, s, [{out: word}, {u32: 9}], nullptr]
       - sync: s
       - expect: {buffer: word, equals: {u32: 9}}
+
+  - name: leaves-a-capture-open
+    matrix: {api: [driver]}
+    steps:
+      - stream: {name: s}
+      - call: {function: cuStreamBeginCapture, args: [s, CU_STREAM_CAPTURE_MODE_GLOBAL]}
+
+  - name: leaves-no-context-current
+    matrix: {api: [driver]}
+    steps:
+      - call: {function: cuCtxSetCurrent, args: [nullptr]}
