@@ -1,4 +1,4 @@
-//! Which call a failure is put down to.
+//! Which call to blame for a failure.
 
 use std::collections::BTreeMap;
 
@@ -145,8 +145,8 @@ pub fn last_writer<'a>(instance: &'a Instance, steps: usize, bytes: &[Byte]) -> 
 }
 
 /// The functions of the first `steps` steps that move or order bytes, the latest first. Any of them
-/// may have spoilt what the last writer passed on.
-pub fn movers(instance: &Instance, steps: usize) -> Vec<Function> {
+/// may have corrupted what the last writer passed on.
+pub fn suspects(instance: &Instance, steps: usize) -> Vec<Function> {
     let moves = |step: &&Step| match &step.op {
         Op::Enqueue { work, .. } => !matches!(
             work,

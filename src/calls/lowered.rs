@@ -19,7 +19,7 @@ pub struct LoweredInstance {
     /// The functions that the steps call, each once and in alphabetical order.
     pub functions: Vec<Function>,
     pub kernels: Vec<KernelRef>,
-    /// A call takes one of those as a `CUkernel`.
+    /// A call takes one of the kernels as a `CUkernel`.
     pub needs_libraries: bool,
     /// The images that a call takes by their path.
     pub files: Vec<usize>,

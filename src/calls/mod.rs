@@ -19,8 +19,8 @@ mod value;
 pub use crate::catalogue::Function;
 pub use action::{Action, CudaCall, Handling, Meaning, Reading, Relation, Test};
 pub use blame::{
-    Culprit, call_behind_crash, last_wait, last_writer, main_call, movers, node_call, only_refused,
-    provider,
+    Culprit, call_behind_crash, last_wait, last_writer, main_call, node_call, only_refused,
+    provider, suspects,
 };
 pub use lower::{
     Lowering, Surface3d, array_shape, driver_copy_2d, driver_copy_3d, functions,

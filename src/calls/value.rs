@@ -88,16 +88,16 @@ pub enum Slot {
     Condition(ConditionId),
     /// A node, or its twin in a clone.
     Node(NodeId, Option<GraphId>),
-    /// Why the last update of a whole executable failed. Unlike others, a call that fails fills it.
+    /// Why the last update of a whole executable failed. A call that fails fills this slot alone.
     UpdateResult(ExecId),
     /// The list of a conditional node's graphs.
     Bodies(NodeId),
-    /// Only a name for what a `call` has saved, which is more than a number.
+    /// A value that a `call` has saved. It may be larger than a number, so the slot only names it.
     Saved(SavedId),
     /// What one step reads from CUDA, by a name for it.
     Local(&'static str, ElementType),
 
-    /// The harness fills those of primary contexts.
+    /// The harness fills this for a primary context.
     Context(ContextId),
     GreenContext(ContextId),
 
@@ -109,7 +109,7 @@ pub enum Slot {
     Kernel(KernelRef),
     /// One of the file's kernels, by another handle than the one that the instance's API launches.
     KernelAs(KernelId, KernelHandle),
-    /// By its place in the instance's images.
+    /// A part of the image at this index of the instance's.
     Image(usize, ImagePart),
     /// The host address that stands for one of the instance's symbols.
     Symbol(usize),

@@ -66,7 +66,7 @@ impl Device for Bare {
         let executor = installation.executor(instance.api, instance.cuda, instance.ptds)?;
         check_functions(&executor, instance, &lowered)?;
         let mut compiler = Compiler::new(&installation.facts);
-        let images = Images::new(&mut compiler, None, (instance, &lowered), slots)?;
+        let images = Images::new(&mut compiler, None, instance, &lowered, slots)?;
         slots.add_counters(instance);
         slots.set(Slot::Device(GpuId::FIRST), installation.devices[0]);
         let threads = (1..instance.names.threads.len()).map(|_| HostThread::spawn());

@@ -49,17 +49,9 @@ struct Running {
     api: Arc<StartedApi>,
     lowered: Arc<LoweredInstance>,
     state: RunState,
-    /// The threads by [`ThreadId`], less the main thread.
     threads: Vec<HostThread>,
     /// The result of waiting for all work, once that is done.
     wound_down: Option<Status>,
-}
-
-/// What steps use besides their [`Run`].
-struct Around<'a> {
-    lowered: &'a LoweredInstance,
-    threads: &'a [HostThread],
-    load: Option<&'a Load>,
 }
 
 impl Installation {
@@ -158,7 +150,7 @@ impl Gpu {
         }
         slots.add_counters(instance);
         let (compiler, harness) = (&mut self.kernels.compiler, Some(&self.harness));
-        state.images = Images::new(compiler, harness, (instance, lowered), slots)?;
+        state.images = Images::new(compiler, harness, instance, lowered, slots)?;
         for hold in (0..lowered.holds).map(HoldId) {
             slots.set(Slot::HoldFlag(hold), self.holds.flag_address(hold));
             slots.set(Slot::GaveUpFlag, self.holds.gave_up_address());
@@ -195,7 +187,7 @@ impl Gpu {
         &mut self,
         instance: &Instance,
         thread: ThreadId,
-        work: impl FnOnce(&mut Run, Around) -> T,
+        work: impl FnOnce(&mut Run) -> T,
     ) -> T {
         let Running {
             api,
@@ -215,17 +207,15 @@ impl Gpu {
             },
             harness: &mut self.harness,
             holds: &self.holds,
-            state,
-        };
-        let around = Around {
+            load: self.load.as_ref().and_then(Option::as_ref),
             lowered,
             threads,
-            load: self.load.as_ref().and_then(Option::as_ref),
+            state,
         };
         match thread.0.checked_sub(1) {
-            None => work(&mut run, around),
+            None => work(&mut run),
             // SAFETY: a `Run` holds only plain data and CUDA's handles.
-            Some(index) => unsafe { threads[index].run(|| work(&mut run, around)) },
+            Some(index) => unsafe { threads[index].run(|| work(&mut run)) },
         }
     }
 
@@ -300,9 +290,8 @@ impl Device for Gpu {
         });
         if !instance.topology.is_single() {
             let process = self.process;
-            let opened = self.on_thread(instance, ThreadId::MAIN, |run, _| {
-                run.open_primaries(process)
-            });
+            let opened =
+                self.on_thread(instance, ThreadId::MAIN, |run| run.open_primaries(process));
             if let Err(failed) = opened {
                 self.end(instance);
                 return Err(failed.into());
@@ -331,20 +320,12 @@ impl Device for Gpu {
         } else {
             step.thread
         };
-        let reply = self.on_thread(instance, thread, |run, around| match step.op {
-            Op::Disturb(disturbance) => {
-                run.disturb(step, disturbance, around.load);
-                Reply::DONE
-            }
-            _ => run.step(step, &around.lowered.actions(instance, step)),
-        });
+        let reply = self.on_thread(instance, thread, |run| run.step(step));
         self.why_inconclusive().map_or(reply, Reply::Inconclusive)
     }
 
     fn together(&mut self, instance: &Instance, rounds: &[&[Step]]) -> Vec<Vec<Reply>> {
-        let mut replies = self.on_thread(instance, ThreadId::MAIN, |run, around| {
-            run.together(around.threads, around.lowered, around.load, rounds)
-        });
+        let mut replies = self.on_thread(instance, ThreadId::MAIN, |run| run.together(rounds));
         if let Some(reason) = self.why_inconclusive() {
             replies
                 .iter_mut()
@@ -356,7 +337,7 @@ impl Device for Gpu {
     fn end(&mut self, instance: &Instance) -> Teardown {
         self.wind_down(instance);
         let wound_down = self.running().wound_down.take().unwrap_or(Ok(()));
-        let tear_down = |()| self.on_thread(instance, ThreadId::MAIN, |run, _| run.tear_down());
+        let tear_down = |()| self.on_thread(instance, ThreadId::MAIN, |run| run.tear_down());
         let stopped = wound_down.and_then(tear_down).err();
         let mut running = self.running.take().expect("`begin` comes first");
         let sticky = stopped
@@ -408,9 +389,9 @@ impl Sharing for Gpu {
         }
         self.holds.release_all();
         for thread in 0..instance.names.threads.len().max(1) {
-            self.on_thread(instance, ThreadId(thread), |run, _| run.abandon_captures());
+            self.on_thread(instance, ThreadId(thread), |run| run.abandon_captures());
         }
-        let result = self.on_thread(instance, ThreadId::MAIN, |run, _| run.wind_down());
+        let result = self.on_thread(instance, ThreadId::MAIN, |run| run.wind_down());
         self.running().wound_down = Some(result);
     }
 }

@@ -1,12 +1,11 @@
 //! A step whose reply was not the one that it wanted, and the CUDA function to blame.
 
 use super::device::{CallError, FailedCall};
+use super::wrong_bytes::WrongBytes;
 use super::{mismatch, wrong_bytes};
 use crate::calls::{self, CudaCall, Culprit, Function, last_writer, main_call, node_call};
-use crate::plan::{
-    Answer, Difference, Expected, Instance, NodeId, Op, Origin, Query, Region, Step, Want,
-};
-use crate::spec::words::{ElementType, keywords};
+use crate::plan::{Answer, Expected, Instance, NodeId, Op, Origin, Query, Region, Step, Want};
+use crate::spec::words::keywords;
 use crate::spec::{Diagnostic, ErrorCode};
 
 #[derive(Clone, Debug)]
@@ -18,7 +17,7 @@ pub struct Failure {
     pub diagnostic: Diagnostic,
     /// Set if a buffer's contents are wrong.
     pub damage: Option<Damage>,
-    /// The other functions that may have spoilt those bytes.
+    /// The other functions that may have corrupted those bytes.
     pub suspects: Vec<Function>,
     /// The host's last wait for them, which is to blame if they only came late.
     pub wait: Option<Function>,
@@ -189,19 +188,21 @@ impl Failure {
             Answer::Compared(Some(difference)),
         ) = (query, answer)
         {
-            return Self::wrong_contents(instance, step, (*region, *element), equals, difference);
+            let found = WrongBytes {
+                instance,
+                step,
+                region: *region,
+                element: *element,
+                difference,
+            };
+            return Self::wrong_contents(found, equals);
         }
         let diagnostic = mismatch::describe(instance, step.origin.span, query, want, answer);
         Self::new(step, None, own_call(instance, step), diagnostic).naming("from")
     }
 
-    fn wrong_contents(
-        instance: &Instance,
-        step: &Step,
-        (region, element): (Region, ElementType),
-        equals: &Expected,
-        difference: &Difference,
-    ) -> Self {
+    fn wrong_contents(found: WrongBytes, equals: &Expected) -> Self {
+        let (instance, step, region) = (found.instance, found.step, found.region);
         // Of two buffers that differ, either may be the wrong one.
         let mut sides = vec![region];
         if let Expected::Buffer(other) = *equals {
@@ -215,22 +216,13 @@ impl Failure {
                 &Vec::from_iter(sides.iter().map(byte)),
             )
         };
-        let writer = writer_at(Some(difference.first[0].offset));
-        let mut diagnostic =
-            wrong_bytes::describe(instance, step, (region, element), difference, writer);
+        let writer = writer_at(Some(found.difference.first[0].offset));
+        let mut diagnostic = wrong_bytes::describe(found, writer);
         let call_of = |step: Option<&Step>| main_call(instance, step?);
         let neighbour = writer_at(None);
         let (call, damage, role) = match (call_of(writer), call_of(neighbour)) {
             (Some(call), _) => (Some(call), Damage::Wrong, "last written by"),
-            _ if sides.len() == 1
-                && wrong_bytes::are_untouched(
-                    instance,
-                    step,
-                    (region, element),
-                    difference,
-                    writer,
-                ) =>
-            {
+            _ if sides.len() == 1 && wrong_bytes::are_untouched(found, writer) => {
                 return Self::new(step, None, None, diagnostic);
             }
             (None, Some(call)) => {
@@ -246,7 +238,7 @@ impl Failure {
         let wait = writer.and_then(|writer| calls::last_wait(instance, writer, step));
         Self {
             damage: Some(damage),
-            suspects: calls::movers(instance, step.index),
+            suspects: calls::suspects(instance, step.index),
             wait: call_of(wait).map(|call| call.function),
             ..Self::new(step, None, blame(instance, call), diagnostic).naming(role)
         }

@@ -96,16 +96,19 @@ impl<'a> Perturbed<'a> {
 
     /// Follows captures and registrations.
     fn note(&mut self, instance: &Instance, step: &Step, reply: &Reply) {
-        let lane = |stream| (stream, instance.context_of_stream(stream, step.context));
+        let with_context = |stream| (stream, instance.context_of_stream(stream, step.context));
         match (&step.op, reply) {
             (Op::EndCapture { stream, .. }, _) if ends_capture(reply) => {
-                if let Some(position) = self.captures.iter().position(|&open| open == lane(*stream))
+                if let Some(position) = self
+                    .captures
+                    .iter()
+                    .position(|&open| open == with_context(*stream))
                 {
                     self.captures.swap_remove(position);
                 }
             }
             (_, Reply::Error(_) | Reply::Failed(_)) => {}
-            (Op::BeginCapture { stream, .. }, _) => self.captures.push(lane(*stream)),
+            (Op::BeginCapture { stream, .. }, _) => self.captures.push(with_context(*stream)),
             (Op::Register { region, .. }, _) => self.registered.push(*region),
             (Op::Unregister(gone), _) => {
                 self.registered
@@ -151,8 +154,7 @@ impl Device for Perturbed<'_> {
 
     fn step(&mut self, instance: &Instance, step: &Step) -> Reply {
         if let Some(disturbing) = self.disturbing_step(instance, step) {
-            // If this fails, the step's own call meets the same trouble and is the one to report
-            // it.
+            // If this fails, the step's own call meets the same trouble, and reports it.
             self.device.step(instance, &disturbing);
         }
         let reply = self.device.step(instance, step);

@@ -7,14 +7,20 @@ use crate::plan::{
 use crate::spec::Diagnostic;
 use crate::spec::words::ElementType;
 
+/// What an expectation on a buffer found.
+#[derive(Clone, Copy)]
+pub struct WrongBytes<'a> {
+    pub instance: &'a Instance,
+    pub step: &'a Step,
+    pub region: Region,
+    pub element: ElementType,
+    pub difference: &'a Difference,
+}
+
 /// `writer` is the step that should last have written the first wrong element.
-pub fn describe(
-    instance: &Instance,
-    step: &Step,
-    (region, element): (Region, ElementType),
-    difference: &Difference,
-    writer: Option<&Step>,
-) -> Diagnostic {
+pub fn describe(found: WrongBytes, writer: Option<&Step>) -> Diagnostic {
+    let (instance, region, element) = (found.instance, found.region, found.element);
+    let (step, difference) = (found.step, found.difference);
     let surface = as_a_box(instance, region, writer);
     let values = |wrong: &WrongElement| {
         format!(
@@ -56,47 +62,41 @@ pub fn describe(
     diagnostic
         .related
         .extend(writer.map(|writer| (writer.origin.span, "last written here".into())));
-    match difference
-        .poison_of
-        .map(|buffer| (buffer, &instance.buffer(buffer).name))
-    {
-        Some((buffer, _)) if buffer == region.buffer => {
-            diagnostic.note("these are still the poison of a new buffer: nothing has written them")
-        }
-        Some((_, name)) => diagnostic.note(format!(
-            "these are the poison of `{name}`, which was read before it was written"
-        )),
-        None => match earlier_value(instance, step, (region, element), difference) {
-            Some((earlier, to))
-                if writer.is_none_or(|writer| writer.index != earlier.index)
-                    || to.buffer != region.buffer =>
-            {
-                let line = instance.source.line(earlier.origin.span);
-                let still = if to.buffer == region.buffer {
-                    "still "
-                } else {
-                    ""
-                };
-                diagnostic.note(format!(
-                    "these are {still}the values that line {line} put in {}",
-                    instance.describe(to)
-                ))
+    diagnostic.notes.extend(provenance(found, writer));
+    diagnostic
+}
+
+/// Says where the wrong elements came from, if the spec shows that.
+fn provenance(found: WrongBytes, writer: Option<&Step>) -> Option<String> {
+    let (instance, own) = (found.instance, found.region.buffer);
+    if let Some(buffer) = found.difference.poison_of {
+        let name = &instance.buffer(buffer).name;
+        return Some(match buffer == own {
+            true => "these are still the poison of a new buffer: nothing has written them".into(),
+            false => {
+                format!("these are the poison of `{name}`, which was read before it was written")
             }
-            _ => diagnostic,
-        },
+        });
     }
+    let (earlier, to) = earlier_value(found)?;
+    if to.buffer == own && writer.is_some_and(|writer| writer.index == earlier.index) {
+        return None;
+    }
+    let (line, place) = (
+        instance.source.line(earlier.origin.span),
+        instance.describe(to),
+    );
+    let still = if to.buffer == own { "still " } else { "" };
+    Some(format!(
+        "these are {still}the values that line {line} put in {place}"
+    ))
 }
 
 /// Whether the wrong elements are what `writer`, or with none the allocation, left there. The
 /// expectation is then at fault, and no function.
-pub fn are_untouched(
-    instance: &Instance,
-    step: &Step,
-    (region, element): (Region, ElementType),
-    difference: &Difference,
-    writer: Option<&Step>,
-) -> bool {
-    let known = earlier_value(instance, step, (region, element), difference);
+pub fn are_untouched(found: WrongBytes, writer: Option<&Step>) -> bool {
+    let (region, difference) = (found.region, found.difference);
+    let known = earlier_value(found);
     let own = known.filter(|(_, to)| to.buffer == region.buffer);
     match writer {
         Some(writer) => own.is_some_and(|(earlier, _)| earlier.index == writer.index),
@@ -141,12 +141,9 @@ fn position(surface: Surface, offset: u64) -> Option<String> {
 
 /// The latest step whose known data the wrong elements equal. One that wrote this very buffer comes
 /// before one that wrote another, from which they may have been copied.
-fn earlier_value<'a>(
-    instance: &'a Instance,
-    step: &Step,
-    (region, element): (Region, ElementType),
-    difference: &Difference,
-) -> Option<(&'a Step, Region)> {
+fn earlier_value<'a>(found: WrongBytes<'a>) -> Option<(&'a Step, Region)> {
+    let (instance, region, element) = (found.instance, found.region, found.element);
+    let (step, difference) = (found.step, found.difference);
     let end = difference.first.last()?.offset + element.size();
     let explains = |earlier: &'a Step| {
         let (to, data) = known_write(instance, earlier)?;

@@ -35,7 +35,7 @@ impl Contexts {
         }
     }
 
-    /// The live contexts, which are never none.
+    /// The live contexts, or the main one if none is listed.
     pub fn ids(&self) -> Vec<ContextId> {
         let listed = self.live.keys().copied();
         listed

@@ -2,13 +2,12 @@
 
 use super::run::Run;
 use crate::calls::{BuiltIn, KernelRef, Value};
-use crate::cuda::harness::Load;
 use crate::plan::{Disturbance, Step};
 
 impl Run<'_> {
     /// A disturbance that fails is left out. Its functions worked in `prepare_to_disturb`, so the
     /// cause is the case's own state, and if that matters, the step's call fails too.
-    pub fn disturb(&mut self, step: &Step, disturbance: Disturbance, load: Option<&Load>) {
+    pub(super) fn disturb(&mut self, step: &Step, disturbance: Disturbance) {
         match disturbance {
             Disturbance::Delay {
                 stream,
@@ -29,7 +28,7 @@ impl Run<'_> {
                 }
             }
             Disturbance::CopyLoad { upload, bytes } => {
-                let Some(load) = load else { return };
+                let Some(load) = self.load else { return };
                 _ = self.harness.settle();
                 _ = self
                     .harness

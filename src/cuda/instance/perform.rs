@@ -12,7 +12,12 @@ use crate::spec::ErrorCode;
 use crate::spec::words::MemoryKind;
 
 impl Run<'_> {
-    pub fn step(&mut self, step: &Step, actions: &[Action]) -> Reply {
+    pub fn step(&mut self, step: &Step) -> Reply {
+        if let Op::Disturb(disturbance) = step.op {
+            self.disturb(step, disturbance);
+            return Reply::DONE;
+        }
+        let actions = &self.lowered.actions(self.instance, step);
         if let Err(failed) = self.prepare(step) {
             return Reply::Failed(failed);
         }

@@ -91,7 +91,7 @@ impl Run<'_> {
 
     /// Repeats a comparison that failed, now that all work has finished. Memory that queued work may
     /// have freed is left alone.
-    pub(super) fn look_again(&mut self) {
+    pub(super) fn compare_again(&mut self) {
         let Some(
             ref reading @ Reading::Contents {
                 region, ref equals, ..

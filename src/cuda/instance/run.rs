@@ -4,10 +4,11 @@ use super::calling::Calling;
 use super::contexts::Contexts;
 use super::host_memory::HostMemory;
 use super::leftovers::Leftovers;
-use crate::calls::{KernelRef, Reading, Slot};
+use super::threads::HostThread;
+use crate::calls::{KernelRef, LoweredInstance, Reading, Slot};
 use crate::catalogue::names::{CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
 use crate::cuda::executor::Slots;
-use crate::cuda::harness::{Harness, Holds, Storage};
+use crate::cuda::harness::{Harness, Holds, Load, Storage};
 use crate::cuda::kernels::{Handles, Images};
 use crate::effects::is_query;
 use crate::exec::{FailedCall, Reply};
@@ -26,8 +27,9 @@ pub struct RunState {
     /// The first call of the teardown that could not release what must have been there.
     pub failed_release: Option<Box<FailedCall>>,
     pub raw_calls: RawCalls,
-    /// The comparison that found wrong bytes, and whether they were right after all work had finished.
+    /// The comparison that found wrong bytes.
     pub(super) wrong_contents: Option<Reading>,
+    /// Those bytes were right once all work had finished.
     pub bytes_came_late: bool,
     pub(super) contexts: Contexts,
     pub(super) host: HostMemory,
@@ -102,6 +104,10 @@ pub struct Run<'a> {
     pub calling: Calling<'a>,
     pub harness: &'a mut Harness,
     pub holds: &'a Holds,
+    pub load: Option<&'a Load>,
+    pub lowered: &'a LoweredInstance,
+    /// The threads by [`ThreadId`], less the main thread.
+    pub threads: &'a [HostThread],
     pub state: &'a mut RunState,
 }
 

@@ -80,7 +80,7 @@ impl Run<'_> {
         }
         if self.instance.topology.is_single() {
             self.wait_without_delays()?;
-            self.look_again();
+            self.compare_again();
         } else {
             for context in self.state.contexts.ids() {
                 self.enter(context)?;
@@ -127,8 +127,8 @@ impl Run<'_> {
         self.end_contexts()
     }
 
-    /// A control fails while its delay still runs, and the rest of that proves nothing. If the
-    /// driver refuses to set the switch, the wait is only longer.
+    /// Waits for the device, and meanwhile ends the delays that still run, as they do when a
+    /// control fails. If the driver refuses to set their switch, the wait is only longer.
     fn wait_without_delays(&mut self) -> Status {
         // SAFETY: the switch is a word of a module that is never unloaded.
         let set = |harness: &mut Harness, switch, value| unsafe {
@@ -177,7 +177,7 @@ impl Run<'_> {
     }
 
     /// CUDA cannot say which waits are pending, and one may be queued behind another on the same
-    /// word. So while a second thread waits for the device, this one offers each wait its value.
+    /// word. So while a second thread waits for the device, this one writes each wait its value in turn.
     fn end_value_waits(&mut self, waits: &[(Region, u64)]) -> Status {
         const PAUSE: Duration = Duration::from_micros(500);
         let driver = self.harness.driver.clone();
@@ -195,18 +195,18 @@ impl Run<'_> {
             for &(word, value) in waits.iter().cycle() {
                 match idle.recv_timeout(PAUSE) {
                     Ok(result) => return result,
-                    Err(RecvTimeoutError::Timeout) => self.offer(word, value),
+                    Err(RecvTimeoutError::Timeout) => self.write_word(word, value),
                     Err(RecvTimeoutError::Disconnected) => break,
                 }
             }
             waits
                 .iter()
-                .for_each(|&(word, value)| self.offer(word, value));
+                .for_each(|&(word, value)| self.write_word(word, value));
             Ok(())
         })
     }
 
-    fn offer(&mut self, word: Region, value: u64) {
+    fn write_word(&mut self, word: Region, value: u64) {
         _ = self.enter(self.instance.buffer(word.buffer).context);
         // Stream-ordered memory may be gone. The driver checks an address, but the host would
         // fault.

@@ -1,16 +1,15 @@
 //! Runs the rounds of a `together` at once.
 //!
 //! A round makes its own CUDA calls with no lock held, and with a copy of the slots, which is enough
-//! since it cannot name what another round makes. The rounds take turns at the harness and at the
-//! instance's books. The harness waits only for its own stream, so that orders none of their work.
+//! since it cannot name what another round makes. They take a lock for the harness and for the
+//! rest of the run's state. The harness waits only for its own stream, so that orders none of their work.
 
 use std::sync::{Barrier, Mutex, PoisonError};
 
 use super::run::Run;
 use super::threads::{HostThread, run_all};
-use crate::calls::{Action, LoweredInstance};
+use crate::calls::Action;
 use crate::cuda::executor::Slots;
-use crate::cuda::harness::Load;
 use crate::exec::{Reply, is_wanted};
 use crate::plan::{Op, Step};
 
@@ -50,14 +49,9 @@ pub unsafe fn run_rounds(
 }
 
 impl Run<'_> {
-    pub fn together(
-        &mut self,
-        threads: &[HostThread],
-        lowered: &LoweredInstance,
-        load: Option<&Load>,
-        rounds: &[&[Step]],
-    ) -> Vec<Vec<Reply>> {
+    pub fn together(&mut self, rounds: &[&[Step]]) -> Vec<Vec<Reply>> {
         let (instance, calling) = (self.instance, self.calling);
+        let (lowered, threads) = (self.lowered, self.threads);
         let mut slots = std::mem::take(&mut self.state.slots);
         let shared = Mutex::new(&mut *self);
         let perform = |step: &Step, slots: &mut Slots| {
@@ -66,16 +60,12 @@ impl Run<'_> {
                 run.thread = step.thread;
                 run
             };
-            if let Op::Disturb(disturbance) = step.op {
-                turn().with_slots(slots, |run| run.disturb(step, disturbance, load));
-                return Reply::DONE;
-            }
             let actions = lowered.actions(instance, step);
             // An instance has one file and one list, which a query keeps until it is read.
             let is_shared =
                 |it: &Action| matches!(it, Action::PrepareFile | Action::PrepareProcessors);
-            if actions.iter().any(is_shared) {
-                return turn().with_slots(slots, |run| run.step(step, &actions));
+            if matches!(step.op, Op::Disturb(_)) || actions.iter().any(is_shared) {
+                return turn().with_slots(slots, |run| run.step(step));
             }
             if let Err(failed) = turn().with_slots(slots, |run| run.prepare(step)) {
                 return Reply::Failed(failed);

@@ -29,7 +29,7 @@ pub struct Kernels {
     built_in: HashMap<BuiltIn, Handles>,
     pub compiler: Compiler,
     own: HashMap<Arc<Kernel>, Module>,
-    /// Those of `own` whose attributes an instance may have set.
+    /// The kernels in `own` whose attributes an instance may have set.
     changed: HashSet<Arc<Kernel>>,
     known_to_runtime: HashSet<(Cuda, u64)>,
     /// The switch is looked for when the first instance has a delay.
@@ -126,8 +126,8 @@ impl Kernels {
         id: KernelId,
     ) -> Result<Handles, Refusal> {
         let kernel = &instance.kernels[id.0];
-        let image = self.compiler.image(instance, id)?;
-        if (self.changed.remove(kernel) || image.has_variables)
+        let binary = self.compiler.binary(instance, id)?;
+        if (self.changed.remove(kernel) || binary.has_variables)
             && let Some(used) = self.own.remove(kernel)
         {
             self.known_to_runtime
@@ -136,8 +136,8 @@ impl Kernels {
             unsafe { used.unload(&harness.driver) }?;
         }
         if !self.own.contains_key(kernel) {
-            let bytes = image.loadable();
-            let module = Module::load(&harness.driver, &bytes, &[&image.entry.name])
+            let bytes = binary.loadable();
+            let module = Module::load(&harness.driver, &bytes, &[&binary.entry.name])
                 .map_err(|failed| does_not_load(harness, kernel, &bytes, failed))?;
             self.own.insert(kernel.clone(), module);
         }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::Arc;
 
 use regex::Regex;
@@ -12,7 +12,7 @@ use super::nvrtc::{Compiled, Nvrtc};
 use super::ptx::{self, Entry};
 use super::symbols;
 use crate::cuda::loading::Search;
-use crate::exec::{Device, Refusal, Reply, Teardown};
+use crate::exec::Refusal;
 use crate::plan::{Argument, Facts, Instance, Kernel, KernelId, Launch, Step, Work};
 use crate::spec::words::KernelLanguage;
 use crate::spec::{Diagnostic, Span};
@@ -22,17 +22,17 @@ pub struct Compiler {
     pub compute_capability: u32,
     /// NVRTC is looked for when the first kernel needs it.
     nvrtc: OnceCell<Result<Nvrtc, Refusal>>,
-    /// The last version of NVRTC that it may use.
+    /// The newest version of NVRTC that may be used.
     newest: u32,
-    images: HashMap<Arc<Kernel>, Result<Image, Refusal>>,
-    /// It uses an NVRTC that is no newer than the driver, and is made when one is needed.
+    binaries: HashMap<Arc<Kernel>, Result<Binary, Refusal>>,
+    /// A compiler whose NVRTC is no newer than the driver, made when one is needed.
     older: Option<Box<Compiler>>,
 }
 
 /// A kernel that the driver can load.
-pub struct Image {
+pub struct Binary {
     pub ptx: String,
-    /// It is empty unless NVRTC compiled the kernel, and knows the GPU.
+    /// The cubin is empty unless NVRTC compiled the kernel, and knows the GPU.
     pub cubin: Vec<u8>,
     /// NVRTC is newer than the driver, which may then refuse the PTX.
     pub is_too_new: bool,
@@ -42,7 +42,7 @@ pub struct Image {
     uses_dynamic_memory: bool,
 }
 
-impl Image {
+impl Binary {
     /// The cubin, or else the PTX and a zero byte.
     pub fn loadable(&self) -> Vec<u8> {
         match self.cubin.is_empty() {
@@ -52,81 +52,46 @@ impl Image {
     }
 }
 
-/// A model that refuses a wrong kernel, as a GPU would. Without NVRTC, it checks only PTX.
-pub struct CheckedKernels<D>(D, Compiler);
-
-impl<D> CheckedKernels<D> {
-    pub fn new(model: D, facts: &Facts) -> Self {
-        Self(model, Compiler::new(facts))
-    }
-}
-
-impl<D: Device> Device for CheckedKernels<D> {
-    fn begin(&mut self, instance: &Instance) -> Result<(), Refusal> {
-        for id in (0..instance.kernels.len()).map(KernelId) {
-            if let Err(mistake @ Refusal::Spec(_)) = self.1.image(instance, id) {
-                return Err(mistake);
-            }
-        }
-        self.0.begin(instance)
-    }
-
-    fn step(&mut self, instance: &Instance, step: &Step) -> Reply {
-        self.0.step(instance, step)
-    }
-
-    fn together(&mut self, instance: &Instance, rounds: &[&[Step]]) -> Vec<Vec<Reply>> {
-        self.0.together(instance, rounds)
-    }
-
-    fn end(&mut self, instance: &Instance) -> Teardown {
-        self.0.end(instance)
-    }
-}
-
 impl Compiler {
     pub fn new(facts: &Facts) -> Self {
+        Self::up_to(u32::MAX, facts.driver_version, facts.compute_capability)
+    }
+
+    fn up_to(newest: u32, driver_version: u32, compute_capability: u32) -> Self {
         Self {
-            driver_version: facts.driver_version,
-            compute_capability: facts.compute_capability,
+            driver_version,
+            compute_capability,
             nvrtc: OnceCell::new(),
-            newest: u32::MAX,
-            images: HashMap::new(),
+            newest,
+            binaries: HashMap::new(),
             older: None,
         }
     }
 
-    /// As [`Self::image`], for code that the driver may compile or link. It loads a newer NVRTC's
-    /// cubins but may refuse to do either, so an older NVRTC is used if there is one.
-    pub fn image_for_the_driver(
+    /// As [`Self::binary`], for code that the driver may compile or link. The driver loads a newer
+    /// NVRTC's cubins, but may refuse to compile or link its code. An older NVRTC is then preferred.
+    pub fn binary_for_the_driver(
         &mut self,
         instance: &Instance,
         id: KernelId,
-    ) -> Result<&Image, Refusal> {
-        if !self.image(instance, id)?.is_too_new {
-            return self.image(instance, id);
+    ) -> Result<&Binary, Refusal> {
+        if !self.binary(instance, id)?.is_too_new {
+            return self.binary(instance, id);
         }
-        let older = self.older.get_or_insert_with(|| {
-            Box::new(Self {
-                driver_version: self.driver_version,
-                compute_capability: self.compute_capability,
-                nvrtc: OnceCell::new(),
-                newest: self.driver_version,
-                images: HashMap::new(),
-                older: None,
-            })
-        });
-        let newer = self.images[&instance.kernels[id.0]].as_ref();
-        older.image(instance, id).or(newer.map_err(Refusal::clone))
+        let (driver, gpu) = (self.driver_version, self.compute_capability);
+        let older = || Box::new(Self::up_to(driver, driver, gpu));
+        let older = self.older.get_or_insert_with(older);
+        let newer = self.binaries[&instance.kernels[id.0]].as_ref();
+        older.binary(instance, id).or(newer.map_err(Refusal::clone))
     }
 
     /// Compiles a kernel once, and checks the arguments of each of its launches.
-    pub fn image(&mut self, instance: &Instance, id: KernelId) -> Result<&Image, Refusal> {
+    pub fn binary(&mut self, instance: &Instance, id: KernelId) -> Result<&Binary, Refusal> {
         let kernel = &instance.kernels[id.0];
-        if !self.images.contains_key(kernel) {
-            self.images.insert(kernel.clone(), self.build(kernel));
+        if !self.binaries.contains_key(kernel) {
+            self.binaries.insert(kernel.clone(), self.build(kernel));
         }
-        let image = self.images[kernel].as_ref().map_err(Refusal::clone)?;
+        let binary = self.binaries[kernel].as_ref().map_err(Refusal::clone)?;
         for (work, origin) in instance.steps.iter().flat_map(Step::all_work) {
             if let Work::Kernel(Launch::Own {
                 kernel: launched,
@@ -136,8 +101,8 @@ impl Compiler {
             }) = work
                 && *launched == id
             {
-                image.entry.check_arguments(kernel, args, origin.span)?;
-                if options.shared.is_none() && image.uses_dynamic_memory {
+                binary.entry.check_arguments(kernel, args, origin.span)?;
+                if options.shared.is_none() && binary.uses_dynamic_memory {
                     let message = format!(
                         "kernel `{}` uses dynamic shared memory, and gets none",
                         kernel.name
@@ -149,12 +114,12 @@ impl Compiler {
             }
         }
         for symbol in instance.symbols.iter().filter(|it| it.kernel == id) {
-            symbols::declaration(image, symbol)?;
+            symbols::declaration(binary, symbol)?;
         }
-        Ok(image)
+        Ok(binary)
     }
 
-    fn build(&self, kernel: &Kernel) -> Result<Image, Refusal> {
+    fn build(&self, kernel: &Kernel) -> Result<Binary, Refusal> {
         let source = CString::new(kernel.code.as_str())
             .map_err(|_| does_not_compile(kernel, "it holds a zero byte"))?;
         let Compiled { ptx, cubin } = match kernel.language {
@@ -162,34 +127,10 @@ impl Compiler {
                 ptx: kernel.code.clone(),
                 cubin: vec![],
             },
-            KernelLanguage::Cuda => {
-                let load = || {
-                    Nvrtc::load_up_to(
-                        self.newest,
-                        &Search::of_this_process(),
-                        self.driver_version,
-                        self.compute_capability,
-                    )
-                };
-                let nvrtc = self
-                    .nvrtc
-                    .get_or_init(load)
-                    .as_ref()
-                    .map_err(Refusal::clone)?;
-                let broken = || {
-                    Refusal::Missing(format!(
-                        "{} does not work: install NVRTC again",
-                        nvrtc.file.display()
-                    ))
-                };
-                nvrtc
-                    .compile(&source)
-                    .ok_or_else(broken)?
-                    .map_err(|log| does_not_compile(kernel, &log))?
-            }
+            KernelLanguage::Cuda => self.compile(kernel, &source)?,
         };
         let entry = find_entry(kernel, &ptx)?;
-        Ok(Image {
+        Ok(Binary {
             uses_dynamic_memory: ptx::uses_dynamic_memory(&ptx, &entry.name),
             entry,
             has_variables: ptx::has_variables(&ptx),
@@ -198,6 +139,21 @@ impl Compiler {
             ptx,
             cubin,
         })
+    }
+
+    fn compile(&self, kernel: &Kernel, source: &CStr) -> Result<Compiled, Refusal> {
+        let (driver, gpu) = (self.driver_version, self.compute_capability);
+        let load = || Nvrtc::load_up_to(self.newest, &Search::of_this_process(), driver, gpu);
+        let nvrtc = self.nvrtc.get_or_init(load).as_ref();
+        let nvrtc = nvrtc.map_err(Refusal::clone)?;
+        let Some(compiled) = nvrtc.compile(source) else {
+            let problem = format!(
+                "{} does not work: install NVRTC again",
+                nvrtc.file.display()
+            );
+            return Err(Refusal::Missing(problem));
+        };
+        compiled.map_err(|log| does_not_compile(kernel, &log))
     }
 }
 

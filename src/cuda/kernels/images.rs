@@ -15,7 +15,7 @@ use crate::catalogue::names::*;
 use crate::cuda::executor::{Block, Executor, Slots, Status};
 use crate::cuda::harness::Harness;
 use crate::exec::Refusal;
-use crate::plan::{Image, ImagePart, Instance};
+use crate::plan::{Image, ImagePart, Instance, KernelId};
 use crate::spec::steps::call::ImageForm;
 use crate::spec::words::{ElementType, Keyword};
 
@@ -32,11 +32,11 @@ impl Images {
     pub fn new(
         compiler: &mut Compiler,
         harness: Option<&Harness>,
-        (instance, lowered): (&Instance, &LoweredInstance),
+        instance: &Instance,
+        lowered: &LoweredInstance,
         slots: &mut Slots,
     ) -> Result<Self, Refusal> {
         let mut images = Self::default();
-        // Whether the driver may do more with an image than load its cubin.
         let builds = lowered.calls_any(&[cuLinkAddData, cuLinkAddFile])
             || instance.env.iter().any(|(name, _)| name.contains("JIT"));
         for (index, image) in instance.images.iter().enumerate() {
@@ -52,31 +52,7 @@ impl Images {
                     )
                 }
                 Image::Kernel(id, form) => {
-                    let architecture = compiler.compute_capability;
-                    let (code, name) = (
-                        compiler.image_for_the_driver(instance, id)?,
-                        &instance.kernels[id.0].name,
-                    );
-                    let unsupported =
-                        |why| Refusal::Unsupported(format!("the {form} of kernel `{name}` {why}"));
-                    let bytes = match (form, harness) {
-                        _ if code.is_too_new
-                            && (form == ImageForm::Ptx || code.cubin.is_empty() || builds) =>
-                        {
-                            return Err(unsupported(
-                                "needs an NVRTC that is no newer than the driver",
-                            ));
-                        }
-                        (ImageForm::Ptx, _) => terminated(&code.ptx),
-                        (ImageForm::Fatbin, _) => fatbin(&code.cubin, architecture, &code.ptx),
-                        (ImageForm::Cubin, _) if !code.cubin.is_empty() => code.cubin.clone(),
-                        (ImageForm::Cubin, Some(harness)) => link(&harness.driver, &code.ptx)?,
-                        (ImageForm::Cubin, None) => {
-                            return Err(unsupported(
-                                "needs the driver's linker, which `bare` leaves unstarted",
-                            ));
-                        }
-                    };
+                    let bytes = in_form(compiler, harness, instance, id, form, builds)?;
                     (bytes, form.word())
                 }
             };
@@ -93,9 +69,9 @@ impl Images {
         let with_symbols = BTreeSet::from_iter(instance.symbols.iter().map(|it| it.kernel));
         for id in with_symbols {
             let harness = harness.expect("planning gives a bare case no symbols");
-            let image = compiler.image(instance, id)?;
+            let binary = compiler.binary(instance, id)?;
             let registration =
-                Registration::new(&harness.installation, (instance, id), image, slots)?;
+                Registration::new(&harness.installation, instance, id, binary, slots)?;
             images.registrations.push(registration);
         }
         Ok(images)
@@ -120,6 +96,32 @@ impl Images {
     pub fn remove_files(&mut self) {
         self.files.clear();
     }
+}
+
+/// One of the spec's kernels as an image. The driver `builds` if it may compile or link that.
+fn in_form(
+    compiler: &mut Compiler,
+    harness: Option<&Harness>,
+    instance: &Instance,
+    id: KernelId,
+    form: ImageForm,
+    builds: bool,
+) -> Result<Vec<u8>, Refusal> {
+    let architecture = compiler.compute_capability;
+    let code = compiler.binary_for_the_driver(instance, id)?;
+    let why = match (form, harness) {
+        _ if code.is_too_new && (form == ImageForm::Ptx || code.cubin.is_empty() || builds) => {
+            "needs an NVRTC that is no newer than the driver"
+        }
+        (ImageForm::Ptx, _) => return Ok(terminated(&code.ptx)),
+        (ImageForm::Fatbin, _) => return Ok(fatbin(&code.cubin, architecture, &code.ptx)),
+        (ImageForm::Cubin, _) if !code.cubin.is_empty() => return Ok(code.cubin.clone()),
+        (ImageForm::Cubin, Some(harness)) => return Ok(link(&harness.driver, &code.ptx)?),
+        (ImageForm::Cubin, None) => "needs the driver's linker, which `bare` leaves unstarted",
+    };
+    let name = &instance.kernels[id.0].name;
+    let reason = format!("the {form} of kernel `{name}` {why}");
+    Err(Refusal::Unsupported(reason))
 }
 
 /// Makes a cubin of PTX, for the current context's GPU.
@@ -174,11 +176,11 @@ mod tests {
             };
             let point = suite.select(&Filter::default()).unwrap()[0];
             let instance = suite.plan(point, &facts).unwrap().instance;
-            let both = (&instance, &LoweredInstance::new(&instance));
             let mut images = Images::new(
                 &mut Compiler::new(&facts),
                 None,
-                both,
+                &instance,
+                &LoweredInstance::new(&instance),
                 &mut Slots::default(),
             )?;
             Ok(super::super::ptx::header(&String::from_utf8_lossy(

@@ -2,6 +2,7 @@
 //! a kernel's first launch would otherwise wait for those that are running.
 
 mod cache;
+mod checked;
 mod compiler;
 mod fatbin;
 mod images;
@@ -11,7 +12,8 @@ mod ptx;
 mod symbols;
 
 pub use cache::Kernels;
-pub use compiler::{CheckedKernels, Compiler};
+pub use checked::CheckedKernels;
+pub use compiler::Compiler;
 pub use images::Images;
 pub use module::Handles;
 pub use nvrtc::Nvrtc;

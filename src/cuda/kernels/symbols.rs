@@ -6,7 +6,7 @@
 use std::ffi::{CString, c_char};
 use std::mem::transmute;
 
-use super::compiler::Image;
+use super::compiler::Binary;
 use super::fatbin::fatbin;
 use super::ptx;
 use crate::calls::Slot;
@@ -41,11 +41,11 @@ pub struct Registration {
 }
 
 /// The size of a symbol's variable, and whether that is constant.
-pub fn declaration(image: &Image, symbol: &Symbol) -> Result<Option<(usize, bool)>, Refusal> {
+pub fn declaration(binary: &Binary, symbol: &Symbol) -> Result<Option<(usize, bool)>, Refusal> {
     let Some(name) = &symbol.variable else {
         return Ok(None);
     };
-    ptx::variable(&image.ptx, name).map(Some).ok_or_else(|| {
+    ptx::variable(&binary.ptx, name).map(Some).ok_or_else(|| {
         let problem = Diagnostic::new(
             symbol.span,
             format!("the kernel's source has no variable `{name}`"),
@@ -60,8 +60,9 @@ impl Registration {
     /// Fills the slots of the kernel's symbols.
     pub fn new(
         installation: &Installation,
-        (instance, kernel): (&Instance, KernelId),
-        image: &Image,
+        instance: &Instance,
+        kernel: KernelId,
+        binary: &Binary,
         slots: &mut Slots,
     ) -> Result<Self, Refusal> {
         let mut symbols = vec![];
@@ -71,11 +72,11 @@ impl Registration {
             .enumerate()
             .filter(|(_, it)| it.kernel == kernel)
         {
-            let name = symbol.variable.as_deref().unwrap_or(&image.entry.name);
+            let name = symbol.variable.as_deref().unwrap_or(&binary.entry.name);
             symbols.push((
                 index,
                 CString::new(name).unwrap_or_default(),
-                declaration(image, symbol)?,
+                declaration(binary, symbol)?,
             ));
         }
         let name = format!("libcudart {}", instance.cuda);
@@ -95,7 +96,7 @@ impl Registration {
             )));
         };
         let architecture = installation.facts.compute_capability;
-        let mut code = Block::terminated(&fatbin(&image.cubin, architecture, &image.ptx));
+        let mut code = Block::terminated(&fatbin(&binary.cubin, architecture, &binary.ptx));
         let mut wrapper =
             Block::terminated(&[WRAPPER, code.address(), 0].map(u64::to_le_bytes).concat());
         // SAFETY: these are the functions' signatures, the library is never closed, and all that it
