@@ -14,18 +14,22 @@ kernels:
       .maxntid 96, 1, 1
       {
         .shared .align 4 .u32 tile[256];
-        .reg .u32 %at, %slot, %word, %extra;
+        .reg .u32 %at, %slot, %word, %extra, %thread;
+        .reg .pred %first;
         .reg .u64 %out;
         ld.param.u8 %slot, [slot];
         ld.param.u64 %out, [out];
         ld.param.u32 %extra, [extra];
+        mov.u32 %thread, %tid.x;
+        xor.b32 %slot, %slot, %thread;
         mov.u32 %at, tile;
         mad.lo.u32 %at, %slot, 4, %at;
         ld.global.u32 %word, [table];
         st.volatile.shared.u32 [%at], %word;
         ld.volatile.shared.u32 %word, [%at];
         add.u32 %word, %word, %extra;
-        st.u32 [%out], %word;
+        setp.eq.u32 %first, %thread, 0;
+        @%first st.u32 [%out], %word;
         ret;
       }
 x-module: &module
