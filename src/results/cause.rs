@@ -110,27 +110,45 @@ fn family(name: &str) -> &str {
 }
 
 /// An implementation that keeps two copies of page-locked memory, as a remote one must, shows a
-/// stale copy through every function that touches it. Failures whose blame has moved to an earlier
-/// function have a better explanation already.
-fn join_page_locked<'a>(by_cause: &mut BTreeMap<Cause<'a>, Vec<&Record>>) {
-    let fits = |record: &Record| record.page_locked && record.traced.is_none();
-    let needs_it = |(cause, records): (&Cause<'a>, &Vec<&Record>)| {
-        let damaged = records.iter().filter(|it| it.damage.is_some()).count();
-        let fitting = records.iter().filter(|it| fits(it)).count();
-        let is_mismatch = matches!(
+/// stale copy through every function that touches it.
+fn join_page_locked(by_cause: &mut BTreeMap<Cause, Vec<&Record>>) {
+    let is_wrong = |cause: &Cause| {
+        matches!(
             cause.fault,
             Fault::Late | Fault::Other(VerdictKind::Mismatch, _)
-        );
-        (is_mismatch && fitting > 0 && fitting as f64 >= NEARLY_ALL * damaged as f64)
-            .then_some(*cause)
+        )
     };
-    let causes = Vec::from_iter(by_cause.iter().filter_map(needs_it));
-    if causes.iter().filter(|it| !it.family.is_empty()).count() < FEWEST_FAMILIES {
+    let is_nearly_all =
+        |part: usize, whole: usize| part > 0 && part as f64 >= NEARLY_ALL * whole as f64;
+    let (mut families, mut locked) = (0, 0);
+    let mut suspects = BTreeMap::<&str, usize>::new();
+    for (cause, records) in by_cause.iter().filter(|(cause, _)| is_wrong(cause)) {
+        // Blame that has moved to an earlier function is no evidence against the memory.
+        let own = records
+            .iter()
+            .filter(|it| it.damage.is_some() && it.traced.is_none());
+        let needs_it = is_nearly_all(own.clone().filter(|it| it.page_locked).count(), own.count());
+        families += usize::from(needs_it && !cause.family.is_empty());
+        for record in records.iter().filter(|it| it.page_locked) {
+            locked += 1;
+            for name in
+                BTreeSet::from_iter(record.suspects.iter().flat_map(|it| Function::under(it)))
+            {
+                *suspects.entry(name).or_default() += 1;
+            }
+        }
+    }
+    // A function that takes part in nearly all of them, such as a wait that does nothing, explains them better.
+    if families < FEWEST_FAMILIES
+        || suspects
+            .into_values()
+            .any(|count| is_nearly_all(count, locked))
+    {
         return;
     }
     let mut joined = vec![];
-    for (_, records) in by_cause.iter_mut().filter(|(it, _)| causes.contains(it)) {
-        joined.extend(records.extract_if(.., |it| fits(it)));
+    for (_, records) in by_cause.iter_mut().filter(|(cause, _)| is_wrong(cause)) {
+        joined.extend(records.extract_if(.., |it| it.page_locked));
     }
     by_cause.retain(|_, records| !records.is_empty());
     let cause = Cause {

@@ -66,6 +66,11 @@ fn wrong_bytes_that_three_families_give_only_with_page_locked_memory_are_one_cau
     assert_eq!(and(&[]).len(), 2);
     let either = [wrong("cuMemcpyDtoH", true), wrong("cuMemcpyDtoD", false)];
     assert_eq!(and(&either).len(), 3);
+    let after_a_wait = ["cuGraphLaunch", "cuMemsetD8", "cuMemcpyDtoH"].map(|function| Record {
+        suspects: [function.into(), "cudaStreamWaitEvent".into()].into(),
+        ..wrong(function, true)
+    });
+    assert_eq!(titles(after_a_wait).len(), 3);
     assert_eq!(
         and(&[wrong("cuMemcpyDtoH", true), wrong("cuLaunchKernel", false)]),
         [
