@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use super::exit::{Error, Exit};
 use super::filters::find_one;
+use super::options::{BackendOptions, one_of};
 use super::output;
 use super::pose::PoseOptions;
 use super::selection::{Selection, report_broken};
 use crate::exec::{self, Hazard, Until};
 use crate::export::program;
 use crate::model::Model;
-use crate::plan::{Facts, Instance, NotPlanned};
-use crate::spec::words::Backend;
+use crate::plan::{Facts, Instance, NotPlanned, Point, Suite};
+use crate::spec::words::{Backend, Keyword};
+use crate::workers::{BackendChoice, Runner};
 
 #[derive(clap::Args)]
 #[command(allow_missing_positional = true)]
@@ -20,6 +22,9 @@ pub struct ExportCommand {
     path: Option<PathBuf>,
     /// The instance's id as `cuspec list` prints it, or a regex that matches no other
     id: String,
+    /// Whose facts to plan with; auto takes the GPU's if it can run the instance [default: auto]
+    #[arg(long, value_parser = one_of(BackendChoice::ALL))]
+    backend: Option<BackendChoice>,
     #[command(flatten)]
     pose: PoseOptions,
 }
@@ -34,7 +39,7 @@ impl ExportCommand {
         let bad_input = report_broken(&suite);
         let point = find_one(&suite, &self.id)?;
         let id = suite.id(point);
-        let mut facts = self.pose.facts()?;
+        let (mut facts, device) = machine(self.backend, self.pose, &suite, point)?;
         facts.backend = Backend::Gpu;
         let plan = match suite.plan(point, &facts) {
             Ok(plan) => plan,
@@ -50,6 +55,8 @@ impl ExportCommand {
         };
         let mut notes = warnings(&plan.instance, &facts);
         notes.iter().for_each(|note| output::warn(note));
+        notes
+            .extend(device.map(|name| format!("It is planned with the facts of this GPU: {name}")));
         for xfail in &plan.xfails {
             notes.push(format!("The spec expects this to fail: {}", xfail.reason));
         }
@@ -59,6 +66,44 @@ impl ExportCommand {
         }
         output::lines([program(&id, &plan.instance, &notes).trim_end()])?;
         Ok(bad_input.unwrap_or(Exit::Success))
+    }
+}
+
+/// The facts to plan with, and the name of the GPU if they are one's. A case may expect a fact,
+/// such as the total memory, so with the model's it could fail on a GPU that is right.
+fn machine(
+    backend: Option<BackendChoice>,
+    pose: PoseOptions,
+    suite: &Suite,
+    point: Point,
+) -> Result<(Facts, Option<String>), Error> {
+    let mut options = BackendOptions {
+        backend,
+        ..Default::default()
+    };
+    options.workers.pose = pose;
+    let request = options.request()?;
+    let of_model = (request.model_facts.clone(), None);
+    let insists = match request.choice {
+        BackendChoice::Model => return Ok(of_model),
+        choice => choice == BackendChoice::Gpu,
+    };
+    let can_run =
+        |facts: &Facts| !matches!(suite.plan(point, facts), Err(NotPlanned::Unsupported(_)));
+    match Runner::start(request)?.connect(&Suite::from_sources([])) {
+        Ok(found)
+            if found.platform.backend == Backend::Gpu && (insists || can_run(&found.facts)) =>
+        {
+            Ok((found.facts, Some(found.platform.device)))
+        }
+        Err(error) if insists => Err(error.into()),
+        Err(error) => {
+            output::warn(&format!(
+                "the program is planned for the model's device: {error}"
+            ));
+            Ok(of_model)
+        }
+        Ok(_) => Ok(of_model),
     }
 }
 

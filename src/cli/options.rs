@@ -70,7 +70,7 @@ pub struct WorkerOptions {
     #[arg(long, help_heading = "Backend")]
     trace: bool,
     #[command(flatten)]
-    pose: PoseOptions,
+    pub pose: PoseOptions,
 }
 
 #[derive(Args, Clone, Default)]
@@ -133,7 +133,7 @@ const DENIABLE: &[VerdictKind] = &[
     VerdictKind::Unmodelled,
 ];
 
-fn one_of<T: Keyword + Send + Sync>(allowed: &[T]) -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Keyword + Send + Sync>(allowed: &[T]) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(allowed.iter().map(|keyword| keyword.word()))
         .try_map(|word| T::from_word(&word).ok_or("not a known word"))
 }

@@ -127,3 +127,26 @@ fn nvrtc_leaves_the_driver_alone() {
     // The kernel has compiled, and the stand-in takes no kernel but the built-in ones.
     assert_eq!(record(&sandbox, "only")["function"], "cuModuleLoadData");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_export_takes_the_facts_of_the_gpu_if_that_can_run_it() {
+    let sandbox = Sandbox::with_spec(
+        "{matrix: {api: [driver], cuda: [13], ptds: [off], most: [1, 2]}, requires: gpu_count >= most, \
+         cases: [{name: a, steps: [alloc: {name: b, kind: pageable, size: device_memory // 1MiB + 1}, sync: default]}]}",
+    );
+    std::os::unix::fs::symlink(library("stand_in"), sandbox.path("libcuda.so.1")).unwrap();
+    let export = |arguments: &str| {
+        let mut command = sandbox.command(&format!("export specs {arguments}"));
+        let output = command.env("LD_LIBRARY_PATH", sandbox.path("")).output();
+        let program = Finished::from(output.unwrap()).exits(0).stdout;
+        let allocation = program.lines().rfind(|it| it.contains(" b = ")).unwrap();
+        (program.contains("cuspec stand-in"), allocation.to_owned())
+    };
+    let (of_gpu, of_model) = (export("most=1"), export("most=1 --backend model"));
+    assert!(
+        of_gpu.0 && !of_model.0 && of_gpu.1 != of_model.1,
+        "{of_gpu:?}"
+    );
+    assert_eq!(export("most=2"), of_model);
+}
