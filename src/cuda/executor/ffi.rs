@@ -2,7 +2,7 @@
 
 use libffi::middle::{self, Cif, CodePtr};
 
-use super::frame::{Frame, is_word};
+use super::frame::Frame;
 use crate::catalogue::{Shape, Type};
 
 /// The most arguments of a direct call. x86-64 and aarch64 pass each integer in a register or in an
@@ -27,8 +27,9 @@ unsafe impl Sync for Signature {}
 impl Signature {
     pub fn of(parameters: &[(&str, Type)]) -> Self {
         let types = parameters.iter().map(|&(_, of_type)| of_type);
-        let are_words = types.clone().all(|it| is_word(it.shape));
-        if HAS_DIRECT_CALLS && types.len() <= DIRECT_WORDS && are_words {
+        let is_word =
+            |it: Type| !matches!(it.shape, Shape::Float | Shape::Struct(_) | Shape::Array(_));
+        if HAS_DIRECT_CALLS && types.len() <= DIRECT_WORDS && types.clone().all(is_word) {
             return Self::Words;
         }
         Self::Other(Cif::new(types.map(ffi_type), middle::Type::u32()))

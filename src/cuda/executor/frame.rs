@@ -155,14 +155,6 @@ impl Frame {
     }
 
     fn put(&mut self, place: usize, of_type: SavedType, value: &Value, slots: &Slots) {
-        match slots.bits(value) {
-            Some(bits) if is_word(of_type.shape()) => self.put_bits(place, of_type.size(), bits),
-            _ => self.put_other(place, of_type, value, slots),
-        }
-    }
-
-    /// Puts a float, a result, or a value that takes memory of its own.
-    fn put_other(&mut self, place: usize, of_type: SavedType, value: &Value, slots: &Slots) {
         match (value, of_type.shape()) {
             (&Value::Written(slot), _) => self.results.push((slot, place..place + of_type.size())),
             (&Value::Out(slot), shape) => {
@@ -305,11 +297,6 @@ impl Frame {
         self.words
             .grow(end.next_multiple_of(ALIGNMENT / WORD) - end);
     }
-}
-
-/// Whether it is an integer, a handle or a pointer.
-pub fn is_word(shape: Shape) -> bool {
-    !matches!(shape, Shape::Float | Shape::Struct(_) | Shape::Array(_))
 }
 
 pub fn mask(size: usize) -> u64 {
