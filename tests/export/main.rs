@@ -30,6 +30,7 @@ fn export(instance: &str) -> String {
     let (file, _) = instance.split_once("::").unwrap();
     output(&[
         "export",
+        "--backend=model",
         &format!("{SAMPLES}/{file}.yaml"),
         &format!("{SAMPLES}/{instance}"),
     ])
