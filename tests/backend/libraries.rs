@@ -140,7 +140,7 @@ fn an_export_takes_the_facts_of_the_gpu_if_that_can_run_it() {
         let mut command = sandbox.command(&format!("export specs {arguments}"));
         let output = command.env("LD_LIBRARY_PATH", sandbox.path("")).output();
         let program = Finished::from(output.unwrap()).exits(0).stdout;
-        let allocation = program.lines().rfind(|it| it.contains(" b = ")).unwrap();
+        let allocation = program.lines().skip_while(|it| !it.contains("char* b = ")).nth(1).unwrap();
         (program.contains("cuspec stand-in"), allocation.to_owned())
     };
     let (of_gpu, of_model) = (export("most=1"), export("most=1 --backend model"));
