@@ -420,10 +420,10 @@ def attributes(catalogue: Catalogue) -> str:
         if name != "CU_DEVICE_ATTRIBUTE_MAX":
             words[members[name].value].append(name.removeprefix("CU_DEVICE_ATTRIBUTE_").lower())
     rows = []
-    for code, all_words in sorted(words.items()):
+    for _, all_words in sorted(words.items()):
         variant = "".join(part.capitalize() for part in all_words[0].split("_"))
         quoted = " ".join(f'"{word}"' for word in all_words)
-        rows.append(f"    {code} {variant} {quoted},\n")
+        rows.append(f"    {variant} {quoted},\n")
     return f"attributes! {{\n{''.join(rows)}}}\n"
 
 

@@ -2,10 +2,10 @@
 
 use super::words::keywords;
 
-/// Defines [`Attribute`] from rows of a code, a variant, a name, and any older name that NVIDIA's
+/// Defines [`Attribute`] from rows of a variant, a name, and any older name that NVIDIA's
 /// header keeps.
 macro_rules! attributes {
-    ($($code:literal $variant:ident $name:literal $($older:literal)*,)+) => {
+    ($($variant:ident $name:literal $($older:literal)*,)+) => {
         keywords! {
             /// A device attribute. Its word is the driver's name in lower case, without the prefix.
             Attribute { $($variant = $name),+ }
@@ -17,13 +17,6 @@ macro_rules! attributes {
                 match name {
                     $($name $(| $older)* => Some(Self::$variant),)+
                     _ => None,
-                }
-            }
-
-            /// The attribute's `CUdevice_attribute` code.
-            pub fn code(self) -> u32 {
-                match self {
-                    $(Self::$variant => $code),+
                 }
             }
         }

@@ -140,7 +140,11 @@ fn an_export_takes_the_facts_of_the_gpu_if_that_can_run_it() {
         let mut command = sandbox.command(&format!("export specs {arguments}"));
         let output = command.env("LD_LIBRARY_PATH", sandbox.path("")).output();
         let program = Finished::from(output.unwrap()).exits(0).stdout;
-        let allocation = program.lines().skip_while(|it| !it.contains("char* b = ")).nth(1).unwrap();
+        let allocation = program
+            .lines()
+            .skip_while(|it| !it.contains("char* b = "))
+            .nth(1)
+            .unwrap();
         (program.contains("cuspec stand-in"), allocation.to_owned())
     };
     let (of_gpu, of_model) = (export("most=1"), export("most=1 --backend model"));
@@ -149,4 +153,16 @@ fn an_export_takes_the_facts_of_the_gpu_if_that_can_run_it() {
         "{of_gpu:?}"
     );
     assert_eq!(export("most=2"), of_model);
+}
+
+#[test]
+fn a_run_makes_no_call_that_a_sanitizer_would_count_as_an_error() {
+    let sandbox = Sandbox::with_spec(&one_case("sync: default"));
+    let wrap = r#"--wrap "sh -c 'exec \"$@\" 2>>printed' --""#;
+    on_stand_in(&sandbox, "STAND_IN_GAPS=complaints", &format!("run {wrap}")).exits(0);
+    let printed = sandbox.read("printed");
+    assert!(
+        printed.contains("[stand-in]") && !printed.contains("cuDeviceGetAttribute"),
+        "{printed}"
+    );
 }

@@ -24,6 +24,7 @@ const NEVER_ZERO: [Attribute; 4] = [
 pub fn facts(driver: &Executor, devices: &[u64], libraries: Facts) -> Facts {
     let mut queries = Queries {
         driver,
+        driver_version: libraries.driver_version,
         failures: vec![],
         supposed: None,
     };
@@ -44,6 +45,7 @@ pub fn facts(driver: &Executor, devices: &[u64], libraries: Facts) -> Facts {
 /// Asks for facts, and notes the queries that fail.
 struct Queries<'a> {
     driver: &'a Executor,
+    driver_version: u32,
     /// The first of each function.
     failures: Vec<FailedCall>,
     /// Where this function fails, a plausible answer is supposed in place of none.
@@ -71,14 +73,15 @@ impl Queries<'_> {
     }
 
     fn attribute(&mut self, attribute: Attribute, device: u64) -> Option<(Attribute, i64)> {
-        // A trace shows an attribute by its name.
         let name = format!("CU_DEVICE_ATTRIBUTE_{}", attribute.word().to_uppercase());
-        let constant = Constant::named(&name).map_or(attribute.code().into(), Value::from);
+        // A driver refuses an attribute that is newer than itself, and compute-sanitizer would count
+        // that as an error of the run.
+        let constant = Constant::named(&name).filter(|it| it.since() <= self.driver_version)?;
         let result = self.ask(
             cuDeviceGetAttribute,
             values![Executor::OUT, constant, device],
         );
-        // A driver answers so for an attribute that is newer than itself.
+        // Another implementation answers so for an attribute that it does not know.
         let is_unknown = result
             .as_ref()
             .is_err_and(|it| it.returned(ErrorCode::INVALID_VALUE));
