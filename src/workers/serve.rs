@@ -20,7 +20,9 @@ use crate::os::process::{Parent, limit_address_space, sleep_unless_orphaned};
 use crate::os::threads;
 use crate::plan::Facts;
 
-const BATCHES_AHEAD: usize = 16;
+/// Planning a small instance takes about as long as running it, so the planner needs the lead that it
+/// gains while the context is made.
+const BATCHES_AHEAD: usize = 256;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Serves the parent until it closes the pipe. `arguments` are those after `WORKER_ARGUMENT`.
