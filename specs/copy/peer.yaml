@@ -14,7 +14,7 @@ cases:
         when: not async
       - copy: {from: part, to: target, peer: true, stream: default}
         when: async
-      - sync: default
+      - sync: legacy
       - expect: {buffer: dst, equals: {u8: [99, 99, 1, 2, 3, 4, 5, 99]}}
 
   - name: a-3d-peer-copy-honours-both-positions

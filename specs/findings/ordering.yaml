@@ -90,3 +90,22 @@ cases:
       - {record: {event: passed, stream: inner}, within: green, error: none}
       - {sync: device, within: green, error: none}
       - {expect: {event: slow, is: done}, id: done}
+
+  - name: runtime-peer-copy-ignores-ptds
+    about: >-
+      libcudart has no per-thread variant of its two linear peer copies. They go to the legacy stream, where they wait for
+      blocking streams, and a sync of the thread's own stream does not wait for them.
+    tags: [observed]
+    matrix: {api: [runtime], cuda: [12, 13], ptds: [on], async: [false, true]}
+    steps:
+      - *peer-setup
+      - hold: side
+      - {copy: {from: input, to: output, peer: by_peer}, when: not async}
+      - {copy: {from: input, to: output, peer: by_peer, stream: default}, when: async}
+      - sync: default
+      - expect: {buffer: output, equals: 0}
+      - release: side
+      - sync: legacy
+      - expect: {buffer: output, equals: {random: 1}}
+    controls:
+      - {name: plain-copy, set: {by_peer: false}}

@@ -22,7 +22,7 @@ pub struct ExportCommand {
     path: Option<PathBuf>,
     /// The instance's id as `cuspec list` prints it, or a regex that matches no other
     id: String,
-    /// Whose facts to plan with; auto takes the GPU's if it can run the instance [default: auto]
+    /// With `model`, plan with the model's facts even if a GPU can run the instance
     #[arg(long, value_parser = one_of(BackendChoice::ALL))]
     backend: Option<BackendChoice>,
     #[command(flatten)]
@@ -77,26 +77,19 @@ fn machine(
     suite: &Suite,
     point: Point,
 ) -> Result<(Facts, Option<String>), Error> {
-    let mut options = BackendOptions {
-        backend,
-        ..Default::default()
-    };
+    let mut options = BackendOptions::default();
     options.workers.pose = pose;
     let request = options.request()?;
     let of_model = (request.model_facts.clone(), None);
-    let insists = match request.choice {
-        BackendChoice::Model => return Ok(of_model),
-        choice => choice == BackendChoice::Gpu,
-    };
+    if backend == Some(BackendChoice::Model) || request.choice == BackendChoice::Model {
+        return Ok(of_model);
+    }
     let can_run =
         |facts: &Facts| !matches!(suite.plan(point, facts), Err(NotPlanned::Unsupported(_)));
     match Runner::start(request)?.connect(&Suite::from_sources([])) {
-        Ok(found)
-            if found.platform.backend == Backend::Gpu && (insists || can_run(&found.facts)) =>
-        {
+        Ok(found) if found.platform.backend == Backend::Gpu && can_run(&found.facts) => {
             Ok((found.facts, Some(found.platform.device)))
         }
-        Err(error) if insists => Err(error.into()),
         Err(error) => {
             output::warn(&format!(
                 "the program is planned for the model's device: {error}"

@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use super::verdict::TimelineStep;
-use crate::plan::{Instance, Op, ProcessId, Step, StreamId, ThreadId};
+use crate::plan::{Instance, Op, ProcessId, Step, ThreadId};
 use crate::spec::Span;
 
 /// How many steps to show on each side of each access.
@@ -39,8 +39,7 @@ fn racing_nodes(race: &Finding) -> Option<[Span; 2]> {
 fn lane(instance: &Instance, step: &Step) -> String {
     let topology = &instance.topology;
     let stream = match (&step.op, topology.context(step.context).process) {
-        (&Op::Enqueue { stream, .. }, _) => stream,
-        (Op::Blocking(_), _) => StreamId::DEFAULT,
+        (Op::Enqueue { .. } | Op::Blocking(_), _) => instance.stream_of(step).unwrap_or_default(),
         (_, ProcessId::MAIN) => return "host".into(),
         (_, process) => return format!("host of process {}", topology.process_name(process)),
     };

@@ -118,6 +118,31 @@ impl Instance {
         }
     }
 
+    /// The stream that a step's op acts on. libcudart has no per-thread variant of `cudaMemcpyPeer`
+    /// or `cudaMemcpyPeerAsync`, so there the default stream is the legacy one even with `ptds`.
+    pub fn stream_of(&self, step: &Step) -> Option<StreamId> {
+        let (Op::Blocking(work) | Op::Enqueue { work, .. }) = &step.op else {
+            return step.op.stream();
+        };
+        let api = || match &self.steps[step.index].op {
+            Op::Raw(call) => call.function.api(),
+            _ => self.api,
+        };
+        let is_peer = matches!(
+            work,
+            Work::Copy {
+                route: Route::Peer,
+                ..
+            }
+        );
+        match step.op.stream()? {
+            StreamId::DEFAULT if is_peer && self.ptds && api() == Api::Runtime => {
+                Some(StreamId::LEGACY)
+            }
+            stream => Some(stream),
+        }
+    }
+
     /// The stream that an id means to a thread whose context is `current`. `is_blocking` counts
     /// only for a stream that a step created.
     pub fn resolve_stream(

@@ -17,6 +17,7 @@ pub fn enqueue(at: CurrentStep, state: &mut State, work: &Work, stream: StreamId
         _ if at.does_nothing(work) => return,
         Work::CopyBatch(_) => return transfer(at, state, site, CallForm::Batch, work),
         Work::Copy { .. } | Work::CopyBox(_) => {
+            let site = at.site(at.instance.stream_of(at.step));
             return transfer(at, state, site, CallForm::Asynchronous, work);
         }
         Work::LaunchGraph(exec) => return launch(at, state, site, exec),
@@ -62,7 +63,8 @@ pub fn call_blocking(at: CurrentStep, state: &mut State, work: &Work) {
         true => CallForm::SyncMemops,
         false => CallForm::Synchronous,
     };
-    transfer(at, state, at.site(Some(StreamId::DEFAULT)), form, work);
+    let site = at.site(at.instance.stream_of(at.step));
+    transfer(at, state, site, form, work);
 }
 
 /// How a copy, a batch or a memset is ordered with the host.

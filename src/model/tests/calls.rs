@@ -476,3 +476,29 @@ fn nothing_is_predicted_of_a_launch_with_options() {
         );
     }
 }
+
+#[test]
+fn the_runtimes_linear_peer_copies_take_the_legacy_stream_even_with_ptds() {
+    let is_race = |copy: &str, ptds, stream: &str| {
+        let end = format!("sync: {stream}; expect: {{buffer: dev, equals: 0}}");
+        let start = "alloc: {name: other, kind: device, size: 16, fill: 0}";
+        let steps = format!("{SET_UP}\n{}", expand(&format!("{start}; {copy}; {end}")));
+        let text = spec(ptds, &steps).replace("api: [driver]", "api: [runtime]");
+        summary(&run_on(&facts(), &text).1).starts_with("race")
+    };
+    for copy in [
+        "copy: {from: other, to: dev, peer: true}",
+        "copy: {from: other, to: dev, peer: true, stream: default}",
+        "cudaMemcpyPeer(dev, 0, other, 0, 16)",
+        "cudaMemcpyPeerAsync(dev, 0, other, 0, 16, default)",
+    ] {
+        assert!(is_race(copy, true, "default"), "{copy}");
+        assert!(
+            !is_race(copy, true, "legacy") && !is_race(copy, false, "default"),
+            "{copy}"
+        );
+    }
+    let of_driver =
+        "call: {function: {runtime: cuMemcpyPeer}, args: [dev, context, other, context, 16]}";
+    assert!(!is_race(of_driver, true, "default"));
+}

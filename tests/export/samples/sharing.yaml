@@ -10,7 +10,7 @@ cases:
       - {record: {event: filled, stream: legacy}, within: other}
       - wait: {event: filled}
       - copy: {from: theirs, to: dev, stream: default, peer: true}
-      - sync: default
+      - sync: legacy
       - expect: {buffer: dev, equals: 7}
       - expect: {buffer: theirs, equals: 7}
       - peer_access: {to: other}
