@@ -112,6 +112,8 @@ impl<'a> Reader<'_, 'a> {
                 "or" => format!("first_true({left}, {right})"),
                 "and" if are_conditions => format!("({left} && {right})"),
                 "and" => format!("(truth({left}) ? {right} : 0)"),
+                // An empty list has no type in C++.
+                "in" | "not" if right == list(vec![]) => (operator == "not").to_string(),
                 "in" => format!("contains({right}, {left})"),
                 "not" => format!("!contains({right}, {left})"),
                 "//" => format!("std::floor({left} / divisor({right}))"),
@@ -211,6 +213,7 @@ mod tests {
                 "a < b or (b > c and c > d)",
                 "((a < b) || ((b > c) && (c > d)))",
             ),
+            ("a not in []", "true"),
             ("a not in [1, b]", "!contains(list_of(1.0L, b), a)"),
             (
                 "a if t is not startingwith('x') else b | abs",
