@@ -115,6 +115,9 @@ cases:
   - name: missing-function-is-named-in-the-log
     about: A link that lacks a function fails, and the error log says which.
     tags: [observed]
+    # Driver 580 has completed this link after other cases had linked the same unit with its callee.
+    # The variable rules the cache out, and gives the case a process of its own.
+    env: {CUDA_CACHE_DISABLE: "1"}
     steps:
       - [*create, *caller]
       - {<<: *complete, error: any}
