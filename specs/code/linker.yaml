@@ -115,8 +115,8 @@ cases:
   - name: missing-function-is-named-in-the-log
     about: A link that lacks a function fails, and the error log says which.
     tags: [observed]
-    # Driver 580 has completed this link after other cases had linked the same unit with its callee.
-    # The variable rules the cache out, and gives the case a process of its own.
+    # Driver 580 completes this link if certain other cases of this folder ran before it in the process.
+    # The variable gives it a process of its own, in which the link is really made.
     env: {CUDA_CACHE_DISABLE: "1"}
     steps:
       - [*create, *caller]

@@ -94,7 +94,7 @@ cases:
   - name: runtime-peer-copy-ignores-ptds
     about: >-
       libcudart has no per-thread variant of its two linear peer copies. They go to the legacy stream, where they wait for
-      blocking streams, and a sync of the thread's own stream does not wait for them.
+      blocking streams.
     tags: [observed]
     matrix: {api: [runtime], cuda: [12, 13], ptds: [on], async: [false, true]}
     steps:
@@ -102,7 +102,7 @@ cases:
       - hold: side
       - {copy: {from: input, to: output, peer: by_peer}, when: not async}
       - {copy: {from: input, to: output, peer: by_peer, stream: default}, when: async}
-      - sync: default
+      - {sync: default, when: not by_peer}
       - expect: {buffer: output, equals: 0}
       - release: side
       - sync: legacy
