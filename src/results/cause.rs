@@ -109,45 +109,19 @@ fn family(name: &str) -> &str {
     stem.or_else(section).unwrap_or(name)
 }
 
+type RecordsByCause<'a> = BTreeMap<Cause<'a>, Vec<&'a Record>>;
+
 /// An implementation that keeps two copies of page-locked memory, as a remote one must, shows a
 /// stale copy through every function that touches it.
-fn join_page_locked(by_cause: &mut BTreeMap<Cause, Vec<&Record>>) {
-    let is_wrong = |cause: &Cause| {
-        matches!(
-            cause.fault,
-            Fault::Late | Fault::Other(VerdictKind::Mismatch, _)
-        )
-    };
-    let is_nearly_all =
-        |part: usize, whole: usize| part > 0 && part as f64 >= NEARLY_ALL * whole as f64;
-    let (mut families, mut locked) = (0, 0);
-    let mut suspects = BTreeMap::<&str, usize>::new();
-    for (cause, records) in by_cause.iter().filter(|(cause, _)| is_wrong(cause)) {
-        // Blame that has moved to an earlier function is no evidence against the memory.
-        let own = records
-            .iter()
-            .filter(|it| it.damage.is_some() && it.traced.is_none());
-        let needs_it = is_nearly_all(own.clone().filter(|it| it.page_locked).count(), own.count());
-        families += usize::from(needs_it && !cause.family.is_empty());
-        for record in records.iter().filter(|it| it.page_locked) {
-            locked += 1;
-            for name in
-                BTreeSet::from_iter(record.suspects.iter().flat_map(|it| Function::under(it)))
-            {
-                *suspects.entry(name).or_default() += 1;
-            }
-        }
-    }
-    // A function that takes part in nearly all of them, such as a wait that does nothing, explains them better.
-    if families < FEWEST_FAMILIES
-        || suspects
-            .into_values()
-            .any(|count| is_nearly_all(count, locked))
-    {
+fn join_page_locked(by_cause: &mut RecordsByCause) {
+    if !page_locking_explains(by_cause) {
         return;
     }
     let mut joined = vec![];
-    for (_, records) in by_cause.iter_mut().filter(|(cause, _)| is_wrong(cause)) {
+    for (_, records) in by_cause
+        .iter_mut()
+        .filter(|(it, _)| it.fault.may_be_stale())
+    {
         joined.extend(records.extract_if(.., |it| it.page_locked));
     }
     by_cause.retain(|_, records| !records.is_empty());
@@ -157,6 +131,50 @@ fn join_page_locked(by_cause: &mut BTreeMap<Cause, Vec<&Record>>) {
         fault: Fault::PageLocked,
     };
     by_cause.insert(cause, joined);
+}
+
+fn page_locking_explains(by_cause: &RecordsByCause) -> bool {
+    let groups = by_cause.iter().filter(|(it, _)| it.fault.may_be_stale());
+    let families = groups
+        .clone()
+        .filter(|(cause, records)| !cause.family.is_empty() && needs_page_locking(records));
+    let records = groups.flat_map(|(_, records)| records.iter().copied());
+    // A common suspect, such as a wait that does nothing, explains the failures better.
+    families.count() >= FEWEST_FAMILIES && !share_a_suspect(records.filter(|it| it.page_locked))
+}
+
+fn needs_page_locking(records: &[&Record]) -> bool {
+    // Blame that has moved to an earlier function is no evidence against the memory.
+    let own = records
+        .iter()
+        .filter(|it| it.damage.is_some() && it.traced.is_none());
+    is_nearly_all(own.clone().filter(|it| it.page_locked).count(), own.count())
+}
+
+/// Whether one driver function takes part in nearly all of these failures.
+fn share_a_suspect<'a>(records: impl Iterator<Item = &'a Record>) -> bool {
+    let (mut total, mut counts) = (0, BTreeMap::new());
+    for record in records {
+        total += 1;
+        let suspects = record.suspects.iter().flat_map(|it| Function::under(it));
+        for name in BTreeSet::from_iter(suspects) {
+            *counts.entry(name).or_insert(0) += 1;
+        }
+    }
+    counts
+        .into_values()
+        .any(|count| is_nearly_all(count, total))
+}
+
+fn is_nearly_all(part: usize, whole: usize) -> bool {
+    part > 0 && part as f64 >= NEARLY_ALL * whole as f64
+}
+
+impl Fault<'_> {
+    /// Whether a stale copy of memory could show in this way.
+    fn may_be_stale(self) -> bool {
+        matches!(self, Self::Late | Self::Other(VerdictKind::Mismatch, _))
+    }
 }
 
 impl fmt::Display for Fault<'_> {
@@ -180,7 +198,7 @@ impl fmt::Display for Fault<'_> {
 impl<'a> CauseGroup<'a> {
     /// Groups records by their cause, the largest group first.
     pub fn all(records: impl IntoIterator<Item = &'a Record>, survey: &Survey) -> Vec<Self> {
-        let mut by_cause: BTreeMap<Cause, Vec<&Record>> = BTreeMap::new();
+        let mut by_cause = RecordsByCause::new();
         for record in records {
             by_cause
                 .entry(Cause::of(record, survey))

@@ -36,9 +36,9 @@ impl FunctionSet {
     pub fn locks_pages(&self) -> bool {
         let locks = |function: Function| {
             let locking = ["cuMemHostAlloc", "cuMemAllocHost", "cuMemHostRegister"];
-            Function::under(function.name())
+            locking
                 .iter()
-                .any(|name| locking.contains(name))
+                .any(|it| Function::reaches(function.name(), it))
         };
         self.called
             .iter()
