@@ -42,3 +42,30 @@ fn a_kernel_with_variables_is_loaded_for_each_instance() {
     };
     assert_eq!([loads(""), loads(".global .u32 calls;")], [1, 3]);
 }
+
+#[test]
+fn a_case_that_stops_after_a_call_has_exported_a_descriptor_ends_its_worker() {
+    let sandbox = Sandbox::with_spec(
+        "
+        matrix: {api: [driver], cuda: [13], ptds: [off]}
+        cases:
+          - name: stops
+            steps:
+              - create: {name: p, size: granularity, shareable: true}
+              - call:
+                  function: cuMemExportToShareableHandle
+                  args: [{save: file, as: i32}, p, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0]
+              - expect: {value: file, is: -1}
+              - call: cuCtxSynchronize
+          - {name: next, steps: [sync: default]}",
+    );
+    let options = r#"--repeat 2 --wrap "sh -c 'echo >> started; exec \"$@\"' --""#;
+    on_stand_in(
+        &sandbox,
+        "STAND_IN_VIRTUAL_MEMORY=1",
+        &format!("run {options}"),
+    )
+    .exits(1);
+    assert_eq!(record(&sandbox, "stops")["verdict"], "mismatch");
+    assert_eq!(sandbox.read("started").lines().count(), 2);
+}

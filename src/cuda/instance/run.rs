@@ -78,7 +78,9 @@ pub struct RawCalls {
 impl RawCalls {
     pub(super) fn note(&mut self, step: &Step, succeeded: bool, passed: bool) {
         if let Op::Raw(call) = &step.op {
-            self.changed_something |= succeeded && !is_query(call.function);
+            // An export leaves its memory alone, as a query does, but may open a file descriptor.
+            let opens = call.function.name().ends_with("ToShareableHandle");
+            self.changed_something |= succeeded && (opens || !is_query(call.function));
             self.passed += usize::from(passed);
         }
     }
