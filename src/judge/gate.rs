@@ -128,7 +128,11 @@ impl Program {
     fn with_certain_part(mut self, model: &mut dyn Device) -> Self {
         if let Ok(outcome) = &self.forecast
             && let Some(refused) = outcome.refused_step
-            && outcome.teardown.hazards.iter().any(|it| it.step > refused)
+            && outcome
+                .teardown
+                .hazards
+                .iter()
+                .any(|it| is_guess(it, outcome))
         {
             let mut part = self.instance.clone();
             part.truncate(refused + 1);

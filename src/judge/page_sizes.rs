@@ -64,7 +64,9 @@ fn worst(verdicts: Vec<(u64, Verdict)>) -> Option<Verdict> {
         Status::Passed => 2,
         Status::Skipped => 3,
     };
-    let failing = verdicts.iter().filter(|(_, verdict)| rank(verdict) == 0);
+    let failing = verdicts
+        .iter()
+        .filter(|(_, verdict)| Status::of(verdict.kind()).fails());
     let failing = Vec::from_iter(failing.map(|&(size, _)| format_size(size)));
     let time = verdicts.iter().map(|(_, verdict)| verdict.time).sum();
     let verdicts = verdicts.into_iter().map(|(_, verdict)| verdict);

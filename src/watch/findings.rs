@@ -115,7 +115,11 @@ impl Findings {
     }
 
     pub fn unjudged(&mut self, what: &str) {
-        *self.unjudged.entry(what.into()).or_default() += 1;
+        // This runs for many calls, and `entry` would allocate the key each time.
+        match self.unjudged.get_mut(what) {
+            Some(count) => *count += 1,
+            None => drop(self.unjudged.insert(what.into(), 1)),
+        }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Finding> {

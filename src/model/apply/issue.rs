@@ -10,14 +10,13 @@ use crate::model::step::CurrentStep;
 use crate::order::{CallForm, Context, CopyOrder, HostWait, Queued, SourceRead, SyncScope};
 use crate::plan::{Op, Presence, Region, StreamId, Work};
 
-pub fn enqueue(at: CurrentStep, state: &mut State, work: &Work, stream: StreamId) {
-    let (site, memory) = (at.site(Some(stream)), &mut state.memory);
+pub fn enqueue(at: CurrentStep, state: &mut State, work: &Work) {
+    let (site, memory) = (at.site(at.instance.stream_of(at.step)), &mut state.memory);
     let mut recorded = None;
     match *work {
         _ if at.does_nothing(work) => return,
         Work::CopyBatch(_) => return transfer(at, state, site, CallForm::Batch, work),
         Work::Copy { .. } | Work::CopyBox(_) => {
-            let site = at.site(at.instance.stream_of(at.step));
             return transfer(at, state, site, CallForm::Asynchronous, work);
         }
         Work::LaunchGraph(exec) => return launch(at, state, site, exec),

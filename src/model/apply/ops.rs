@@ -28,7 +28,7 @@ pub fn apply(at: CurrentStep, state: &mut State) -> Reply {
             node,
         } => {
             if !graphs::capture(at, state, work, stream, node) {
-                issue::enqueue(at, state, work, stream);
+                issue::enqueue(at, state, work);
             }
         }
         Op::CreateEvent {
@@ -161,7 +161,7 @@ pub fn apply_failure(at: CurrentStep, state: &mut State, fault: &Fault) {
             ref work, stream, ..
         } if !state.captures.is_capturing(at, stream) => {
             if let Some(start) = queued_start_of_batch(at, state, work, stream) {
-                issue::enqueue(at, state, &start, stream);
+                issue::enqueue(at, state, &start);
             }
             if let Work::Alloc(buffer) = *work {
                 let key = state.memory.buffers.pool_of(at, buffer);

@@ -64,10 +64,11 @@ fn node(
 /// Whether the node is one that a call only looked up. A new edge of such a node can only order
 /// more than the model sees, which is safe.
 fn is_unseen(t: &mut Translator, node: &CallValue) -> bool {
-    if node.value().is_none() {
+    let is_unseen = node.value().is_none();
+    if is_unseen {
         t.call.changes.push(Change::Ordering);
     }
-    node.value().is_none()
+    is_unseen
 }
 
 /// A graph that gains nodes, and those of its nodes that the new ones follow.
