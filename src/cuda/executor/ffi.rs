@@ -13,7 +13,7 @@ type Direct = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> u32;
 
 /// How to call a function that returns an error code.
 pub enum Signature {
-    /// Each argument is an integer or a pointer. Calling such a function without libffi saves 2.1%
+    /// Each argument is an integer or a pointer. Calling such a function without libffi saves about 2%
     /// of a run of 4,000 small instances on an H200.
     Words,
     Other(Cif),
