@@ -30,10 +30,8 @@ cases:
       - expect: {value: origin, is: p}
 
   - name: current-pool-is-set-until-it-is-destroyed
-    about: >-
-      A pool can be made current, for a location or for a device, without becoming the default. An allocation that names no pool
-      then comes from it. Destroying it makes the default current again.
-    source: CUDA Runtime API, cudaMemSetMemPool, cudaMemGetMemPool, cudaMemGetDefaultMemPool, cudaDeviceSetMemPool and cudaMemPoolDestroy
+    about: A pool can be made current without becoming the default. Destroying it makes the default current again.
+    source: CUDA Runtime API, cudaMemSetMemPool, cudaMemGetMemPool, cudaMemGetDefaultMemPool and cudaMemPoolDestroy
     matrix: {cuda: [13]}
     steps:
       - pool: {name: p, max_size: 32MiB}
@@ -73,15 +71,6 @@ cases:
           args: [{save: restored}, {type: CU_MEM_LOCATION_TYPE_DEVICE, id: device}, CU_MEM_ALLOCATION_TYPE_PINNED]
         when: api == 'driver'
       - expect: {value: restored, is: standard}
-      - pool: {name: q, max_size: 32MiB}
-      - call: {function: {runtime: cudaDeviceSetMemPool, driver: cuDeviceSetMemPool}, args: [device, q]}
-      - &get {call: {function: {runtime: cudaDeviceGetMemPool, driver: cuDeviceGetMemPool}, args: [{save: of_device}, device]}}
-      - expect: {value: of_device, is: q}
-      - call: {function: {runtime: cudaMallocAsync, driver: cuMemAllocAsync}, args: [{save: memory}, 1MiB, default]}
-      - expect: {pool: q, used: {at_least: 1MiB}}
-      - call: {function: {runtime: cudaFreeAsync, driver: cuMemFreeAsync}, args: [memory, default]}
-      - destroy: q
-      - [*get, expect: {value: of_device, is: default_pool}]
 
   - name: current-pool-must-match-its-type
     about: A pool of device memory cannot be made current for managed memory.

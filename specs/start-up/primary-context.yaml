@@ -80,7 +80,9 @@ cases:
       - expect: {value: current, is: nullptr}
       - call: {function: cudaSetDevice, args: [device]}
       - *current
-      - expect: {value: current, is: {not: nullptr}}
+      - call: {function: {runtime: cuDevicePrimaryCtxRetain}, args: [{save: primary}, device]}
+      - expect: {value: current, is: primary}
+      - call: {function: {runtime: cuDevicePrimaryCtxRelease}, args: [device]}
       - {call: {function: cudaSetDevice, args: [9999]}, error: invalid_device}
       - call: {function: cudaGetDeviceFlags, args: [{save: of_device}]}
       - expect: {that: of_device % 8 == cudaDeviceScheduleYield}
