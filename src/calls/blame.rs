@@ -180,7 +180,7 @@ pub fn last_wait<'a>(instance: &'a Instance, writer: &Step, reader: &Step) -> Op
         Op::Raw(call) => call.ops.iter().any(is_wait),
         op => is_wait(op),
     });
-    waits.max_by_key(|step| step.op.stream() == writer.op.stream())
+    waits.max_by_key(|step| step.op.stream() == instance.stream_of(writer))
 }
 
 /// The call that last allocated, imported or registered a buffer, before this step.

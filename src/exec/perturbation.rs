@@ -46,11 +46,10 @@ impl<'a> Perturbed<'a> {
         if !self.captures.is_empty() || !step.errors.is_empty() {
             return None;
         }
-        let (work, stream) = match &step.op {
-            Op::Enqueue { work, stream, .. } => (work, *stream),
-            Op::Blocking(work) => (work, StreamId::DEFAULT),
-            _ => return None,
+        let (Op::Enqueue { work, .. } | Op::Blocking(work)) = &step.op else {
+            return None;
         };
+        let stream = instance.stream_of(step)?;
         // A kernel can be launched only on a stream of its own context.
         let is_own_stream = instance.context_of_stream(stream, step.context) == step.context;
         // A delay beside work that never enters the stream would be ordering that the case does not

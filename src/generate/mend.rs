@@ -164,7 +164,7 @@ fn ordering(
 ) -> Option<Vec<Line>> {
     let stream_of = |step: &Step| {
         let is_work = matches!(step.op, Op::Enqueue { .. } | Op::Blocking(_));
-        let stream = step.op.stream().filter(|_| is_work)?;
+        let stream = instance.stream_of(step).filter(|_| is_work)?;
         Some(&instance.names.streams[stream.0])
     };
     let topology = &instance.topology;

@@ -85,6 +85,28 @@ fn an_aim_disturbs_one_step_in_the_way_that_slows_it() {
 }
 
 #[test]
+fn a_delay_goes_on_the_stream_that_a_peer_copy_really_takes() {
+    let instance = instance(
+        "  - name: c
+    matrix: {api: [runtime], ptds: [on]}
+    steps:
+      - alloc: {name: one, kind: device, size: 16, fill: 7}
+      - alloc: {name: other, kind: device, size: 16}
+      - copy: {from: one, to: other, peer: true}
+",
+    );
+    let aim = Perturbation::Aimed {
+        step: 2,
+        strength: 0,
+    };
+    let delay = Disturbance::Delay {
+        stream: StreamId::LEGACY,
+        nanoseconds: 1_000_000,
+    };
+    assert_eq!(disturbances(&instance, aim), [(2, delay)]);
+}
+
+#[test]
 fn scattered_delays_go_only_before_work_on_the_same_stream() {
     let instance = instance(MIXED);
     let mut delayed = std::collections::BTreeSet::new();

@@ -97,7 +97,8 @@ fn add_op(at: CurrentStep, state: &State, all: &mut Claims) {
         },
         _ => {}
     }
-    all.extend(at.step.op.stream().map(|id| (of(Handle::Stream(id)), Use)));
+    let stream = at.instance.stream_of(at.step);
+    all.extend(stream.map(|id| (of(Handle::Stream(id)), Use)));
 }
 
 /// CUDA's graphs are not thread-safe, so any use of one counts as a change.

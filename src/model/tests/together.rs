@@ -1,6 +1,6 @@
 //! The order in which the model plays the rounds of a `together` must give no order.
 
-use super::{SET_UP, check, run, spec};
+use super::{SET_UP, check, facts, run, run_on, spec, summary};
 
 const SET: &str = "{memset: {buffer: dev, value: 1, stream: a}}";
 const EXPECT: &str = "expect: {buffer: dev, equals: 1}";
@@ -147,6 +147,19 @@ fn no_round_may_change_what_another_names() {
                 .replace("stream: b", "stream: per_thread"),
         ),
     );
+}
+
+#[test]
+fn a_peer_copy_on_the_legacy_stream_meets_another_rounds_capture() {
+    let capture = "{begin_capture: {stream: per_thread, mode: thread_local}}, \
+                   {end_capture: {stream: per_thread, name: captured}}";
+    let rounds = pair(capture, "{copy: {from: other, to: dev, peer: true}}");
+    let other = "alloc: {name: other, kind: device, size: 16, fill: 0}";
+    let of_driver = spec(true, &format!("{SET_UP}\n{other}\n{rounds}"));
+    let of_runtime = of_driver.replace("api: [driver]", "api: [runtime]");
+    let verdict = |text: &str| summary(&run_on(&facts(), text).1);
+    assert_eq!(verdict(&of_driver), "passed");
+    assert!(verdict(&of_runtime).starts_with("misuse!"));
 }
 
 #[test]
