@@ -79,6 +79,7 @@ fn beginning(w: &mut Writer) -> Vec<String> {
         lines.push("require_page_size();".into());
     }
     lines.extend(processes::start(w));
+    lines.push("open_driver();".into());
     if !instance.is_bare {
         lines.extend(SURVEY.map(String::from));
     }

@@ -61,6 +61,7 @@ CUcontext context;
 #define cuThreadExchangeStreamCaptureMode BOUND(26, in_driver, cuThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 10010, CUstreamCaptureMode *)
 
 int main() {
+    open_driver();
     // The run asked for functions that the driver lacks, which makes some layers load another library.
     in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cuInit(0));

@@ -55,6 +55,7 @@ CUcontext context;
 #define cuStreamSynchronize BOUND(22, in_driver, cuStreamSynchronize, cuStreamSynchronize, 2000, CUstream)
 
 int main() {
+    open_driver();
     // The run asked for functions that the driver lacks, which makes some layers load another library.
     in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cuInit(0));

@@ -33,9 +33,11 @@
 // The driver is opened as the run opened it. Behind a layer, a program that links it may get other functions.
 #ifdef _WIN32
 #pragma comment(lib, "cuda.lib")
+void open_driver() {}
 #else
 const bool has_preloads = getenv("LD_PRELOAD");
-void* const driver_library = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW);
+void* driver_library;
+void open_driver() { driver_library = dlopen("libcuda.so.1", has_preloads ? RTLD_NOW | RTLD_GLOBAL : RTLD_NOW); }
 #endif
 
 CUresult not_supported() { return CUDA_ERROR_NOT_SUPPORTED; }
@@ -237,6 +239,7 @@ void** arguments(T... values) {
 }
 
 int main() {
+    open_driver();
     // The run asked for functions that the driver lacks, which makes some layers load another library.
     in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cudaSetDevice(0));

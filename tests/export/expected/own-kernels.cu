@@ -52,6 +52,7 @@ const char* spec_ptx_3 =
 
 int main() {
     set_variable("QUOTED", "a \"b\" \\ ?\?/ )\" \n */ \303\251");
+    open_driver();
     // The run asked for functions that the driver lacks, which makes some layers load another library.
     in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cudaSetDevice(0));

@@ -40,6 +40,7 @@ int end_processes(int status) {
 
 int main() {
     int child = start_process("child");
+    open_driver();
     // The run asked for functions that the driver lacks, which makes some layers load another library.
     in_driver("cuNoSuchFunction", "cuNoSuchFunction", 12000);
     CHECK(cudaSetDevice(0));
