@@ -191,7 +191,7 @@ pub struct Teardown {
     pub is_serial: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum HazardKind {
     Race,
     Unguaranteed,

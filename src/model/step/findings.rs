@@ -3,6 +3,7 @@
 //! A race is kept as data, and put into words only if it is still kept when its step ends.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::exec::{Hazard, HazardKind};
@@ -29,7 +30,7 @@ pub struct Findings {
     /// Why the model cannot tell whether the instance ends, if that is so.
     undecided: RefCell<Option<String>>,
     /// The kinds of hazard that a `call` may have prevented, unseen by the model.
-    suppressed: RefCell<Vec<HazardKind>>,
+    suppressed: RefCell<BTreeSet<HazardKind>>,
 }
 
 /// Chooses between the hazards of one step. The order in which they are found must not, because
@@ -51,9 +52,7 @@ impl Findings {
 
     /// From now on, hazards of this kind are kept only if they are dangerous.
     pub fn suppress(&self, kind: HazardKind) {
-        let mut suppressed = self.suppressed.borrow_mut();
-        suppressed.retain(|&other| other != kind);
-        suppressed.push(kind);
+        self.suppressed.borrow_mut().insert(kind);
     }
 
     pub fn keep(&self, hazard: Hazard, race: Option<RacingPair>) {
