@@ -64,3 +64,9 @@ cases:
       - call: {function: cuMipmappedArrayGetLevel, args: [{save: level}, levels, 0]}
       - call: {function: cuMipmappedArrayDestroy, args: [levels]}
       - call: {function: cuArrayGetDescriptor, args: [{save: shape}, level]}
+  - name: what-was-freed-before-names-its-free
+    steps:
+      - [call: *create, call: *allocate]
+      - call: {function: cuMemFree, args: [data]}
+      - call: *destroy
+      - call: {function: cuMemsetD8, args: [data, 2, 64]}

@@ -1,6 +1,6 @@
 //! Buffers as operands: finds one by name, and checks its kind and its bounds.
 
-use super::state::{CurrentStep, MemoryTable, Referent};
+use super::state::{MemoryTable, Referent, StepSettings};
 use super::{Finder, Resolved, Resolver, mistake};
 use crate::plan::scope::Scope;
 use crate::plan::{Buffer, BufferId, Instance, Region};
@@ -12,7 +12,7 @@ use crate::spec::{Diagnostic, Span};
 #[derive(Clone, Copy)]
 pub struct BufferView<'r> {
     pub scope: &'r Scope<'r>,
-    pub here: &'r CurrentStep,
+    pub here: &'r StepSettings,
     pub instance: &'r Instance,
     pub find: Finder<'r>,
     memory: &'r MemoryTable,

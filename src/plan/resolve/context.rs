@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::{ContextRef, Life, Referent, push};
+use super::state::{ContextRef, Referent, push};
 use super::{Resolved, Resolver, call, mistake, optional};
 use crate::plan::scope::Scope;
 use crate::plan::{
@@ -132,8 +132,7 @@ pub fn end(r: &mut Resolver, context: ContextId, span: Span) -> Resolved<()> {
     }
     for (id, buffer) in (0..).map(BufferId).zip(&r.instance.buffers) {
         if buffer.context == context && buffer.ends_with_its_context() {
-            let end = r.lifetimes.freed_at(id).unwrap_or(r.here.span());
-            r.lifetimes.set_life(id, Life::Freed(end));
+            r.lifetimes.end_with_context(id, r.here.span());
         }
     }
     r.memory.end_context(context);

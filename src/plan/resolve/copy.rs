@@ -1,6 +1,6 @@
 //! Copies and memsets.
 
-use super::state::{CurrentStep, given};
+use super::state::{StepSettings, given};
 use super::surface::{BoxPlace, overlap};
 use super::{BufferView, Resolved, data, mistake, surface};
 use crate::plan::{BoxCopy, BufferId, Extent, Memset, Region, Route, Surface, Work};
@@ -87,7 +87,7 @@ pub fn batch(b: BufferView, step: &written::CopyBatchStep) -> Resolved<Work> {
     Ok(Work::CopyBatch(copies.collect::<Resolved<_>>()?))
 }
 
-pub fn check_batch(here: &CurrentStep, length: usize) -> Resolved<()> {
+pub fn check_batch(here: &StepSettings, length: usize) -> Resolved<()> {
     match length {
         0 => here.refuse(here.span(), "the batch is empty", "list at least one entry"),
         _ => Ok(()),

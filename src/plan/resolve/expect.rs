@@ -1,6 +1,6 @@
 //! Expectations: one query for each thing that an `expect` checks.
 
-use super::state::{CurrentStep, GraphTable, given};
+use super::state::{GraphTable, StepSettings, given};
 use super::{
     BufferView, Finder, Resolved, Resolver, call, contents, context, managed, memory, mistake,
     optional, pool, stream,
@@ -132,7 +132,7 @@ fn checks(r: &mut Resolver, step: &Expect) -> Resolved<Checks> {
 }
 
 fn two_or_more<T>(
-    here: &CurrentStep,
+    here: &StepSettings,
     words: &[Word],
     find: impl Fn(&Word) -> Resolved<T>,
 ) -> Resolved<Vec<T>> {

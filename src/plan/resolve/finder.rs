@@ -1,7 +1,7 @@
 //! Finds what a step's words name, and checks that it is live, of the right kind and within reach.
 
 use super::state::{
-    CaptureTable, Container, CurrentStep, GraphTable, Lifetimes, Namespace, Referent, find_nodes,
+    CaptureTable, Container, GraphTable, Lifetimes, Namespace, Referent, StepSettings, find_nodes,
 };
 use super::{Resolved, Resolver, Stop, mistake, optional, used_after};
 use crate::order;
@@ -17,7 +17,7 @@ use crate::spec::{Diagnostic, Span, Spec, limits, quote};
 #[derive(Clone, Copy)]
 pub struct Finder<'r> {
     pub scope: &'r Scope<'r>,
-    pub here: &'r CurrentStep,
+    pub here: &'r StepSettings,
     pub instance: &'r Instance,
     spec: &'r Spec,
     namespace: &'r Namespace,

@@ -1,6 +1,6 @@
 //! Buffers: allocation, views, frees and registration.
 
-use super::state::{Life, NewName, Referent, Resource, given, plain_buffer, push};
+use super::state::{ContextOwned, Life, NewName, Referent, given, plain_buffer, push};
 use super::{BufferView, Resolved, Resolver, buffers, data, mistake, optional, surface};
 use crate::plan::scope::Scope;
 use crate::plan::{Buffer, BufferId, Data, Extent, Handle, Op, PoolId, Region, StreamId, Work};
@@ -46,7 +46,7 @@ pub fn alignment(scope: &Scope, field: &Option<Size>) -> Resolved<Option<u64>> {
 pub fn add_named_buffer(r: &mut Resolver, name: NewName, buffer: Buffer) -> Resolved<BufferId> {
     let id = add_buffer(r, buffer)?;
     if r.instance.buffer(id).ends_with_its_context() && !r.here.may_fail() {
-        r.add_to_context(Resource::BufferOfAStep(id));
+        r.add_to_context(ContextOwned::BufferOfAStep(id));
     }
     r.bind(name, Referent::Buffer(r.instance.whole(id)));
     Ok(id)

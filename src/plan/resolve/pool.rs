@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::{CurrentStep, Referent, given, push};
+use super::state::{Referent, StepSettings, given, push};
 use super::{Finder, Resolved, Resolver, managed, mistake, optional};
 use crate::plan::{Handle, Op, PoolId, PoolRef};
 use crate::spec::Diagnostic;
@@ -19,7 +19,7 @@ pub fn pool_ref(find: Finder, word: &Word) -> Resolved<PoolRef> {
     })
 }
 
-pub fn check_attribute(here: &CurrentStep, pool: PoolRef, name: PoolAttribute) -> Resolved<()> {
+pub fn check_attribute(here: &StepSettings, pool: PoolRef, name: PoolAttribute) -> Resolved<()> {
     use PoolAttribute::{Reserved, ReservedHigh, Used, UsedHigh};
     let is_counter = matches!(name, Used | UsedHigh | Reserved | ReservedHigh);
     let is_absent = pool == PoolRef::GraphMemory && !is_counter;

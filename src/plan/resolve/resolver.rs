@@ -2,8 +2,8 @@
 
 use super::call::SavedTable;
 use super::state::{
-    CaptureTable, ContextTable, CurrentStep, GraphTable, Lifetimes, MemoryTable, Namespace,
-    NewName, OpenHolds, Progress, Referent, Resource,
+    CaptureTable, ContextOwned, ContextTable, GraphTable, Lifetimes, MemoryTable, Namespace,
+    NewName, OpenHolds, Progress, Referent, StepSettings,
 };
 use super::{BufferView, Finder, Resolved};
 use crate::plan::scope::Scope;
@@ -17,7 +17,7 @@ pub struct Resolver<'a, 's> {
     pub spec: &'a Spec,
     pub scope: &'s mut Scope<'a>,
     pub instance: Instance,
-    pub here: CurrentStep,
+    pub here: StepSettings,
     pub progress: Progress<'a>,
     pub namespace: Namespace,
     pub lifetimes: Lifetimes,
@@ -73,14 +73,14 @@ impl Resolver<'_, '_> {
             match self.here.may_fail() {
                 // A failed step leaves nothing for its context's end to destroy.
                 true => self.lifetimes.invalidate(handle, name.span),
-                false => self.add_to_context(Resource::HandleOfAStep(handle)),
+                false => self.add_to_context(ContextOwned::HandleOfAStep(handle)),
             }
         }
         self.bind(name, Referent::Handle(handle));
     }
 
     /// Notes that the resource ends with the context that is current.
-    pub fn add_to_context(&mut self, resource: Resource) {
+    pub fn add_to_context(&mut self, resource: ContextOwned) {
         let current = self.contexts.current(&self.here, &self.instance.topology);
         self.contexts.set_owner(resource, current);
     }

@@ -6,7 +6,7 @@ use super::saved::{holds_an_address, unnamed};
 use super::signature::{Passed, Takes, is_texture_or_surface, plain_name};
 use crate::catalogue::Function;
 use crate::effects::gives_ownership;
-use crate::plan::resolve::state::{ContextRef, Life, Referent, Resource};
+use crate::plan::resolve::state::{ContextOwned, ContextRef, Referent};
 use crate::plan::resolve::{Resolved, Resolver};
 use crate::plan::{RawArgument, SavedId, SavedPlace, SavedType};
 
@@ -45,7 +45,7 @@ pub fn note(r: &mut Resolver, function: Function, passed: &[Passed]) -> Resolved
             end(r, context)?;
         }
         (_, Some(new)) if gives_ownership(function) && ends_with_its_context(new.of_type) => {
-            r.add_to_context(Resource::Saved(new.start()));
+            r.add_to_context(ContextOwned::Saved(new.start()));
         }
         _ => {}
     }
@@ -63,12 +63,12 @@ pub fn end(r: &mut Resolver, context: ContextRef) -> Resolved<()> {
     let mut made_by_steps = vec![];
     for resource in r.contexts.end(context) {
         match resource {
-            Resource::Saved(at) => r.saves.destroy(at, here),
-            Resource::BufferOfACall(id) => _ = freed.insert(id),
-            Resource::BufferOfAStep(id) => {
+            ContextOwned::Saved(at) => r.saves.destroy(at, here),
+            ContextOwned::BufferOfACall(id) => _ = freed.insert(id),
+            ContextOwned::BufferOfAStep(id) => {
                 made_by_steps.push(Referent::Buffer(r.instance.whole(id)))
             }
-            Resource::HandleOfAStep(handle) => made_by_steps.push(Referent::Handle(handle)),
+            ContextOwned::HandleOfAStep(handle) => made_by_steps.push(Referent::Handle(handle)),
         }
     }
     for (&at, value) in &r.saves.known().values {
@@ -77,7 +77,7 @@ pub fn end(r: &mut Resolver, context: ContextRef) -> Resolved<()> {
         }
     }
     for id in freed {
-        r.lifetimes.set_life(id, Life::Freed(here));
+        r.lifetimes.end_with_context(id, here);
     }
     match made_by_steps.iter().find(|it| it.is_live(&r.lifetimes)) {
         Some(live) => {
@@ -93,7 +93,7 @@ pub fn end_all(r: &mut Resolver) {
     let here = r.here.span();
     for (&at, value) in &r.saves.known().values {
         match *value {
-            RawArgument::Address(it) => r.lifetimes.set_life(it.buffer, Life::Freed(here)),
+            RawArgument::Address(it) => r.lifetimes.end_with_context(it.buffer, here),
             RawArgument::Number(_) | RawArgument::Pitch(_) => continue,
             _ => {}
         }

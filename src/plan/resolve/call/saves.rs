@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::lookup::AddressLookup;
 use crate::catalogue::Function;
-use crate::plan::resolve::state::CurrentStep;
+use crate::plan::resolve::state::StepSettings;
 use crate::plan::resolve::{Resolved, used_after};
 use crate::plan::{BufferId, PhysicalId, PoolId, RawArgument, Region, SavedId, StreamId, ThreadId};
 use crate::spec::Span;
@@ -84,8 +84,9 @@ impl SavedTable {
         values.insert((id, 0), RawArgument::Address(part));
     }
 
+    /// What is destroyed already keeps the step that did so.
     pub fn destroy(&mut self, at: SavedAt, step: Span) {
-        self.destroyed.insert(at, step);
+        self.destroyed.entry(at).or_insert(step);
     }
 
     pub fn destroyed_at(&self, at: SavedAt) -> Option<Span> {
@@ -118,12 +119,12 @@ impl SavedTable {
         _ = self.destroyed.extract_if(places, |_, _| true).count();
     }
 
-    pub fn add_leftover(&mut self, leftover: Leftover, step: &CurrentStep) {
+    pub fn add_leftover(&mut self, leftover: Leftover, step: &StepSettings) {
         self.leftovers
             .extend(step.may_succeed().then_some(leftover));
     }
 
-    pub fn remove_leftover(&mut self, leftover: Leftover, step: &CurrentStep) {
+    pub fn remove_leftover(&mut self, leftover: Leftover, step: &StepSettings) {
         if !step.may_fail() {
             self.leftovers.remove(&leftover);
         }

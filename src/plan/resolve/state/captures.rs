@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{CurrentStep, NodeIds};
+use super::{NodeIds, StepSettings};
 use crate::order::Stream;
 use crate::plan::{EventId, GraphId, NodeId, Work};
 use crate::spec::ErrorCode;
@@ -45,7 +45,7 @@ impl CaptureTable {
     pub fn end(
         &mut self,
         stream: Stream,
-        step: &CurrentStep,
+        step: &StepSettings,
     ) -> Option<(usize, Option<GraphId>, NodeIds)> {
         let number = self.of(stream)?;
         let capture = &mut self.all[number];

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::CurrentStep;
+use super::StepSettings;
 use crate::plan::{BufferId, ContextId, Handle, SavedId, ThreadId, Topology};
 
 /// A context that a call or a step may destroy.
@@ -15,7 +15,7 @@ pub enum ContextRef {
 
 /// Something that ends with the context that it was made in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Resource {
+pub enum ContextOwned {
     /// The handle at this offset of a saved value.
     Saved((SavedId, usize)),
     BufferOfACall(BufferId),
@@ -29,16 +29,16 @@ pub struct ContextTable {
     stacks: HashMap<(ThreadId, ContextId), Vec<Option<ContextRef>>>,
     /// The contexts that calls have looked up, by where each was saved.
     aliases: HashMap<SavedId, ContextRef>,
-    owners: BTreeMap<Resource, ContextRef>,
+    owners: BTreeMap<ContextOwned, ContextRef>,
 }
 
 impl ContextTable {
-    pub fn stack(&mut self, step: &CurrentStep) -> &mut Vec<Option<ContextRef>> {
+    pub fn stack(&mut self, step: &StepSettings) -> &mut Vec<Option<ContextRef>> {
         self.stacks.entry((step.thread, step.context)).or_default()
     }
 
     /// The context that owns what the step makes. It is `None` for the main one, which never ends.
-    pub fn current(&self, step: &CurrentStep, topology: &Topology) -> Option<ContextRef> {
+    pub fn current(&self, step: &StepSettings, topology: &Topology) -> Option<ContextRef> {
         let stack = self.stacks.get(&(step.thread, step.context));
         let top = stack.and_then(|stack| stack.last().copied());
         match top.unwrap_or(Some(ContextRef::OfAStep(step.context)))? {
@@ -57,7 +57,7 @@ impl ContextTable {
         *self.aliases.get(&id).unwrap_or(&ContextRef::Saved(id))
     }
 
-    pub fn set_owner(&mut self, resource: Resource, owner: Option<ContextRef>) {
+    pub fn set_owner(&mut self, resource: ContextOwned, owner: Option<ContextRef>) {
         match owner {
             Some(owner) => self.owners.insert(resource, owner),
             None => self.owners.remove(&resource),
@@ -65,7 +65,7 @@ impl ContextTable {
     }
 
     /// Takes out all that was made in the context.
-    pub fn end(&mut self, context: ContextRef) -> Vec<Resource> {
+    pub fn end(&mut self, context: ContextRef) -> Vec<ContextOwned> {
         let ended = self.owners.extract_if(.., |_, owner| *owner == context);
         ended.map(|(resource, _)| resource).collect()
     }

@@ -6,7 +6,7 @@ use crate::spec::{Diagnostic, ErrorCode, Span};
 
 /// The options of the step that is being resolved.
 #[derive(Clone, Default)]
-pub struct CurrentStep {
+pub struct StepSettings {
     pub origin: Origin,
     pub thread: ThreadId,
     pub context: ContextId,
@@ -15,7 +15,7 @@ pub struct CurrentStep {
     pub graph: Option<GraphId>,
 }
 
-/// The first of these optional fields that a step has, for [`CurrentStep::forbid`].
+/// The first of these optional fields that a step has, for [`StepSettings::forbid`].
 macro_rules! given {
     ($step:expr => $($field:ident),+) => {
         None$(.or($step.$field.as_ref().map(|_| stringify!($field))))+
@@ -23,7 +23,7 @@ macro_rules! given {
 }
 pub(in crate::plan::resolve) use given;
 
-impl CurrentStep {
+impl StepSettings {
     pub fn span(&self) -> Span {
         self.origin.span
     }

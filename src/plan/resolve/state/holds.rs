@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::CurrentStep;
+use super::StepSettings;
 use crate::order::Stream;
 use crate::plan::HoldId;
 
@@ -14,7 +14,7 @@ pub struct OpenHolds {
 }
 
 impl OpenHolds {
-    pub fn add(&mut self, stream: Stream, name: Arc<str>, step: &CurrentStep) -> HoldId {
+    pub fn add(&mut self, stream: Stream, name: Arc<str>, step: &StepSettings) -> HoldId {
         let hold = HoldId(self.count);
         self.count += 1;
         self.open

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::CurrentStep;
+use super::StepSettings;
 use crate::plan::{BufferId, GraphId, Handle};
 use crate::spec::Span;
 
@@ -45,6 +45,11 @@ impl Lifetimes {
         self.buffers.insert(buffer, life);
     }
 
+    /// Notes that the step ends the buffer's context. A buffer that is freed already keeps that step.
+    pub fn end_with_context(&mut self, buffer: BufferId, step: Span) {
+        self.set_life(buffer, Life::Freed(self.freed_at(buffer).unwrap_or(step)));
+    }
+
     pub fn freed_at(&self, buffer: BufferId) -> Option<Span> {
         match self.life(buffer) {
             Life::Freed(at) => Some(at),
@@ -53,7 +58,7 @@ impl Lifetimes {
     }
 
     /// Notes that the step destroys the handle, unless it must fail.
-    pub fn destroy(&mut self, handle: Handle, step: &CurrentStep) {
+    pub fn destroy(&mut self, handle: Handle, step: &StepSettings) {
         if step.may_succeed() {
             self.invalidate(handle, step.span());
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{CurrentStep, push};
+use super::{StepSettings, push};
 use crate::plan::resolve::Resolved;
 use crate::plan::{Buffer, BufferId, ContextId, Handle, Names, PhysicalId, PoolId, Region};
 use crate::spec::units::{MIB, format_size};
@@ -54,7 +54,7 @@ pub struct MemoryTable {
 }
 
 impl MemoryTable {
-    pub fn allocate(&mut self, buffer: &Buffer, step: &CurrentStep) -> Resolved<()> {
+    pub fn allocate(&mut self, buffer: &Buffer, step: &StepSettings) -> Resolved<()> {
         let bytes = self.managed_bytes + managed_size(buffer);
         if bytes > limits::MANAGED_BYTES {
             let (wanted, limit) = (format_size(bytes), limits::MANAGED_BYTES / MIB);

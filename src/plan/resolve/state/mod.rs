@@ -11,8 +11,8 @@ mod namespace;
 mod progress;
 
 pub use captures::CaptureTable;
-pub use contexts::{ContextRef, ContextTable, Resource};
-pub use current::CurrentStep;
+pub use contexts::{ContextOwned, ContextRef, ContextTable};
+pub use current::StepSettings;
 pub(super) use current::given;
 pub use graphs::{GraphTable, NodeIds, find_nodes};
 pub use holds::OpenHolds;

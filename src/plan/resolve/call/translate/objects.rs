@@ -8,7 +8,7 @@ use crate::effects::{NewMemory, Object, Value, is_query};
 use crate::plan::resolve::call::operand::{CallValue, LARGEST, clamped};
 use crate::plan::resolve::call::saves::Leftover;
 use crate::plan::resolve::memory as typed;
-use crate::plan::resolve::state::{Resource, plain_buffer, push};
+use crate::plan::resolve::state::{ContextOwned, plain_buffer, push};
 use crate::plan::resolve::{Resolved, optional, pool, stream};
 use crate::plan::{Buffer, Extent, GraphEdit, Handle, Op, PhysicalId, RawArgument, StreamId};
 use crate::spec::words::{MemoryFlag, MemoryKind};
@@ -66,7 +66,7 @@ pub fn allocate(
     };
     let buffer = typed::add_buffer(t.r, buffer)?;
     if t.r.instance.buffer(buffer).ends_with_its_context() {
-        t.r.add_to_context(Resource::BufferOfACall(buffer));
+        t.r.add_to_context(ContextOwned::BufferOfACall(buffer));
     }
     t.learn(into, RawArgument::Address(t.r.instance.whole(buffer)));
     t.new_values.element_sizes.insert(buffer, element_size);
