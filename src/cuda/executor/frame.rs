@@ -9,7 +9,7 @@ use super::poison::Poison;
 use super::saved::Saved;
 use super::slots::Slots;
 use crate::calls::{Output, Slot, Value};
-use crate::catalogue::{Shape, Type};
+use crate::catalogue::{Field, Shape, Type};
 use crate::plan::SavedId;
 use crate::plan::SavedType::{self, Catalogue};
 use crate::spec::ErrorCode;
@@ -44,11 +44,6 @@ struct NewSave {
 
 impl Frame {
     pub fn fill(&mut self, parameters: &[(&str, Type)], arguments: &[Value], slots: &Slots) {
-        assert_eq!(
-            parameters.len(),
-            arguments.len(),
-            "a call has the wrong number of arguments"
-        );
         self.words.clear();
         self.arguments.clear();
         self.links.clear();
@@ -194,13 +189,13 @@ impl Frame {
             }
             (Value::Struct(fields), Shape::Struct(all)) => {
                 // Fields are mostly given in their order, so each search goes on from the last.
-                let mut last = 0;
+                let mut later = all.iter();
                 for (name, value) in fields.iter().filter(|(_, value)| !value.is_zero()) {
-                    let mut order = (last..all.len()).chain(0..last);
-                    last = order
-                        .find(|&index| all[index].name == *name)
-                        .expect("the struct has this field");
-                    let field = &all[last];
+                    let is_it = |field: &&Field| field.name == *name;
+                    let field = later.find(is_it).unwrap_or_else(|| {
+                        later = all.iter();
+                        later.find(is_it).expect("the struct has this field")
+                    });
                     self.put(place + field.offset, Catalogue(field.of_type), value, slots);
                 }
             }

@@ -1,8 +1,10 @@
 //! Makes any call of the catalogue. The [`Executor`] lays its arguments out in a `frame`, poisons
-//! those that the function must write, calls it (`ffi`), and keeps what it wrote in [`Slots`].
+//! those that the function must write, calls it (`direct` or `ffi`), and keeps what it wrote in
+//! [`Slots`].
 
 mod block;
 mod caller;
+mod direct;
 mod ffi;
 mod frame;
 mod poison;
@@ -18,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 pub use block::Block;
 use caller::tracer;
 pub use caller::{Caller, Status, if_supported, observe};
+use direct::{Direct, Words};
 use ffi::Signature;
 use frame::Frame;
 use poison::Poison;
@@ -56,6 +59,7 @@ struct Bound {
     address: usize,
     parameters: &'static [(&'static str, Type)],
     signature: Signature,
+    direct: Option<Direct>,
 }
 
 impl Executor {
@@ -84,6 +88,7 @@ impl Executor {
                 address,
                 parameters: entry.parameters,
                 signature: Signature::of(entry.parameters),
+                direct: Direct::of(entry.parameters),
             }))
         };
         self.bound[function.index()].get_or_init(bind).as_deref()
@@ -196,6 +201,34 @@ impl Executor {
         slots: &mut Slots,
         caller: Caller,
     ) -> Result<(), CallError> {
+        assert_eq!(
+            bound.parameters.len(),
+            call.arguments.len(),
+            "a call has the wrong number of arguments"
+        );
+        let direct = bound.direct.as_ref();
+        let Some(words) = direct.and_then(|it| it.words(&call.arguments, slots)) else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.execute_in_frame(bound, address, call, slots, caller) };
+        };
+        let tracer = tracer();
+        tracer.inspect(|it| it.trace(&call.trace_line(caller.instance, caller.is_harness)));
+        // SAFETY: the caller's promise, and the words are made for this signature.
+        let result = ErrorCode(caller.observed(call, || unsafe { words.call(address) }));
+        tracer.inspect(|it| it.trace(&result_line(result)));
+        outcome_of(result)
+    }
+
+    /// # Safety
+    /// As for [`Self::execute_at`].
+    unsafe fn execute_in_frame(
+        &self,
+        bound: &Bound,
+        address: usize,
+        call: &CudaCall,
+        slots: &mut Slots,
+        caller: Caller,
+    ) -> Result<(), CallError> {
         thread_local! {
             static FRAME: RefCell<Frame> = RefCell::default();
         }
@@ -204,7 +237,12 @@ impl Executor {
             let attempt = |frame: &mut Frame| {
                 tracer.inspect(|it| it.trace(&call.trace_line(caller.instance, caller.is_harness)));
                 // SAFETY: the caller's promise, and the frame is filled for this signature.
-                ErrorCode(caller.observed(call, || unsafe { bound.signature.call(address, frame) }))
+                ErrorCode(caller.observed(call, || unsafe {
+                    match bound.direct {
+                        Some(_) => Words::of(frame).call(address),
+                        None => bound.signature.call(address, frame),
+                    }
+                }))
             };
             frame.fill(bound.parameters, &call.arguments, slots);
             let (result, unwritten) = if frame.has_results() {
@@ -223,8 +261,7 @@ impl Executor {
             };
             let outcome = match unwritten {
                 Some((name, _)) => Err(CallError::Unwritten(name.into())),
-                None if result == ErrorCode::NONE => Ok(()),
-                None => Err(CallError::Returned(result)),
+                None => outcome_of(result),
             };
             if let Some(tracer) = tracer {
                 let shown = frame.results(outcome.is_ok()).map(|(slot, bits)| {
@@ -239,5 +276,12 @@ impl Executor {
             frame.keep_results(outcome.is_ok(), slots);
             outcome
         })
+    }
+}
+
+fn outcome_of(result: ErrorCode) -> Result<(), CallError> {
+    match result {
+        ErrorCode::NONE => Ok(()),
+        _ => Err(CallError::Returned(result)),
     }
 }

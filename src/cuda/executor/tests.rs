@@ -41,6 +41,11 @@ extern "C" fn add_allocation(
     0
 }
 
+/// It takes each argument as a whole word, so the bits above a narrow one show.
+extern "C" fn copy(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, kind: u64, stream: u64) -> u32 {
+    u32::from([a, b, c, d, e, f, kind, stream] != [1, 2, 3, 4, 5, u64::MAX, 0xFFFF_FFFF, 8])
+}
+
 struct Library;
 
 impl EntryPoints for Library {
@@ -48,6 +53,7 @@ impl EntryPoints for Library {
         match function {
             _ if function == cudaLaunchKernel && per_thread => Some(launch as *const () as usize),
             _ if function == cuGraphAddMemAllocNode => Some(add_allocation as *const () as usize),
+            _ if function == cudaMemcpy2DAsync => Some(copy as *const () as usize),
             _ => None,
         }
     }
@@ -93,6 +99,12 @@ fn structs_pass_by_value_and_kernel_arguments_by_pointer() {
         *SEEN.lock().unwrap(),
         "7 [[1, 2, 3], [4, 0, 6]] [1203, 9] 8 2"
     );
+}
+
+#[test]
+fn eight_words_arrive_in_order_and_at_their_own_widths() {
+    let all = [1, 2, 3, 4, 5, -1, -1, 8].map(Value::Number).to_vec();
+    assert_eq!(call(cudaMemcpy2DAsync, all, &mut Slots::default()), Ok(()));
 }
 
 #[test]
