@@ -7,6 +7,7 @@ use super::action::{Action, Reading};
 use super::lower::{Lowering, functions_of, padded_size};
 use super::value::{KernelRef, Slot, Value};
 use crate::catalogue::Function;
+use crate::os::cache::CacheLines;
 use crate::plan::{BufferId, ImagePart, Instance, KernelHandle, Op, Step, Work};
 use crate::spec::words::MemoryKind;
 
@@ -85,6 +86,24 @@ impl LoweredInstance {
             .checked_sub(1)
             .map_or(0, |previous| self.ends[previous]);
         self.actions[start..self.ends[step.index]].into()
+    }
+
+    /// Lists the memory that a run reads most.
+    pub fn list_memory(&self, lines: &mut CacheLines) {
+        lines.add(self);
+        lines.add(&*self.functions);
+        lines.add(&*self.ends);
+        for action in &self.actions {
+            lines.add(action);
+            if let Some(call) = action.step_call() {
+                lines.add(&*call.arguments);
+            }
+            action.walk(&mut |value| {
+                if let Value::Struct(fields) = value {
+                    lines.add(&**fields);
+                }
+            });
+        }
     }
 
     pub fn calls_any(&self, functions: &[Function]) -> bool {

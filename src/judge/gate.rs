@@ -13,6 +13,7 @@ use crate::calls::{self, LoweredInstance};
 use crate::catalogue::Function;
 use crate::exec::{self, Device, Hazard, Outcome, Until};
 use crate::model::Model;
+use crate::os::cache::CacheLines;
 use crate::plan::{Control, FailedQuery, Instance, Plan, Point, Variant, Xfail};
 use crate::spec::words::Backend;
 
@@ -156,6 +157,17 @@ impl Gated {
         match &whole.calls {
             Some(lowered) => lowered.functions.clone(),
             None => calls::functions(&whole.instance),
+        }
+    }
+
+    /// Lists the memory that a run of the case's own steps on a GPU reads most.
+    pub fn list_memory(&self, lines: &mut CacheLines) {
+        if let Ok(GatedCase { whole, .. }) = &self.case
+            && let Some(lowered) = &whole.calls
+        {
+            lines.add(&*whole.instance.buffers);
+            lines.add(&*whole.instance.steps);
+            lowered.list_memory(lines);
         }
     }
 

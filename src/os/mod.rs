@@ -3,6 +3,7 @@
 //! `linux/` and `windows/` have the same files with the same public items, and those in `linux/`
 //! carry the documentation. The files beside this one serve both.
 
+pub mod cache;
 mod launch;
 #[cfg(unix)]
 mod linux;

@@ -12,10 +12,14 @@ use super::protocol::{Job, Message, encode};
 use crate::calls::Culprit;
 use crate::exec::{Device, Observer, Traced};
 use crate::judge::{Judge, JudgeOptions, RunWatcher};
+use crate::os::cache::CacheLines;
 use crate::os::descriptors::DescriptorChannel;
 use crate::os::output::OutputFile;
 use crate::os::shared::SharedWords;
 use crate::plan::{Point, Suite, Variant};
+
+/// More cache lines than a small step reads, so that fetching keeps ahead of the steps.
+const LINES_PER_STEP: usize = 16;
 
 pub struct Server {
     /// They are encoded when they are flushed, which spares the device's thread most of that.
@@ -27,6 +31,8 @@ pub struct Server {
     pub is_wrapped: bool,
     /// Set when the parent has sent both.
     pub suite_and_options: OnceLock<(Suite, JudgeOptions)>,
+    /// The memory of the instances that run next, which the planner's core wrote.
+    upcoming: Mutex<CacheLines>,
     /// Under `--trace`, this holds the instance that is running.
     traced: Option<Mutex<Option<Point>>>,
 }
@@ -47,6 +53,7 @@ impl Server {
             progress: Progress(shared),
             is_wrapped: !backend.wrapper.is_empty(),
             suite_and_options: OnceLock::new(),
+            upcoming: Mutex::default(),
             traced: backend.trace.then(Mutex::default),
         }
     }
@@ -63,6 +70,12 @@ impl Server {
         if let Some(traced) = &self.traced {
             *lock(traced) = Some(point);
         }
+    }
+
+    /// Starts to fetch the memory of a batch. Each step fetches some more.
+    pub fn prepare_for(&self, mut batch: CacheLines) {
+        batch.fetch(4 * LINES_PER_STEP);
+        *lock(&self.upcoming) = batch;
     }
 
     /// It is `None` while CUDA starts, which takes hundreds of calls that no spec is about.
@@ -143,6 +156,7 @@ impl RunWatcher for Server {
 
     fn at_step(&self, index: usize) {
         self.progress.at_step(index);
+        lock(&self.upcoming).fetch(LINES_PER_STEP);
     }
 
     fn finished(&self) {

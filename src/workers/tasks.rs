@@ -11,6 +11,7 @@ use crate::judge::finding::Finding;
 use crate::judge::hardware::{Declined, Hardware, LocalDevice, Trial, TrialResult};
 use crate::judge::{Gated, Judge, PageSizes, SafeInstance, Unwatched, Verdict};
 use crate::model::Model;
+use crate::os::cache::CacheLines;
 use crate::plan::Suite;
 use crate::results::{Backend, FunctionSet, Record, Status};
 
@@ -38,10 +39,21 @@ impl GatedJob {
 /// From the thread that reads requests to the one that drives the device.
 pub enum DeviceTask {
     GateAndJudge(Vec<Job>),
-    Judge(Vec<GatedJob>),
+    Judge(Vec<GatedJob>, CacheLines),
     Run(Trial),
     Part(PartRequest),
     Flush,
+}
+
+impl DeviceTask {
+    fn judge(batch: Vec<GatedJob>) -> Self {
+        let mut lines = CacheLines::default();
+        for job in &batch {
+            lines.add(job);
+            job.gated.list_memory(&mut lines);
+        }
+        Self::Judge(batch, lines)
+    }
 }
 
 impl Server {
@@ -97,12 +109,12 @@ impl Server {
             steps += gated.size();
             batch.push(GatedJob::new(job, gated));
             if steps >= STEPS_IN_BATCH {
-                push(DeviceTask::Judge(std::mem::take(&mut batch)))?;
+                push(DeviceTask::judge(std::mem::take(&mut batch)))?;
                 steps = 0;
             }
         }
         self.progress.set_job_ahead(None);
-        push(DeviceTask::Judge(batch))
+        push(DeviceTask::judge(batch))
     }
 
     /// Does the tasks. It returns true when they have run out, and false if the device broke first.
@@ -136,7 +148,8 @@ impl Server {
                         }
                     }
                 }
-                DeviceTask::Judge(mut batch) => {
+                DeviceTask::Judge(mut batch, lines) => {
+                    self.prepare_for(lines);
                     for gated in &mut batch {
                         self.turn_to(gated.job);
                         if !self.answer(gated, None, local)? {
