@@ -1,7 +1,9 @@
 //! The host memory that an instance owns: pageable buffers, and what calls are given pointers to.
 
+use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
 use std::io;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use tempfile::NamedTempFile;
@@ -29,7 +31,7 @@ pub struct HostMemory {
 impl HostMemory {
     pub fn allocate(&mut self, buffer: BufferId, size: u64) -> Option<u64> {
         let memory = Pageable::new(size)?;
-        let address = memory.address;
+        let address = memory.address();
         self.pageable.insert(buffer, memory);
         Some(address)
     }
@@ -85,22 +87,29 @@ impl HostMemory {
 
 /// Whole pages of host memory, so that registering one buffer never touches another.
 struct Pageable {
-    /// Its capacity has a page to spare. It stays empty, since its bytes are not initialised.
-    _room: Vec<u8>,
-    address: u64,
+    block: NonNull<u8>,
+    layout: Layout,
 }
 
 impl Pageable {
     fn new(size: u64) -> Option<Self> {
         let page = host::page_size();
         let size = size.max(1).checked_next_multiple_of(page)?;
-        let mut room = Vec::new();
-        room.try_reserve_exact(size.checked_add(page)? as usize)
-            .ok()?;
-        Some(Self {
-            address: (room.as_mut_ptr() as u64).next_multiple_of(page),
-            _room: room,
-        })
+        let layout = Layout::from_size_align(size as usize, page as usize).ok()?;
+        // SAFETY: the size is not zero.
+        let block = NonNull::new(unsafe { alloc::alloc(layout) })?;
+        Some(Self { block, layout })
+    }
+
+    fn address(&self) -> u64 {
+        self.block.as_ptr() as u64
+    }
+}
+
+impl Drop for Pageable {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) }
     }
 }
 
@@ -134,10 +143,11 @@ mod tests {
         let page = host::page_size();
         for size in [0, 1, page, page + 1, 100 * page] {
             let memory = Pageable::new(size).unwrap();
-            let start = memory._room.as_ptr() as u64;
-            let end = memory.address + size.max(1).next_multiple_of(page);
-            assert!(memory.address.is_multiple_of(page));
-            assert!(start <= memory.address && end <= start + memory._room.capacity() as u64);
+            assert!(memory.address().is_multiple_of(page));
+            assert_eq!(
+                memory.layout.size() as u64,
+                size.max(1).next_multiple_of(page)
+            );
         }
         assert!(Pageable::new(u64::MAX).is_none());
     }
