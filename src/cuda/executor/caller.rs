@@ -24,9 +24,11 @@ pub fn observe(observer: &'static dyn Observer) {
     OBSERVER.get_or_init(|| observer);
 }
 
-/// The observer, if it wants a line for each call.
-pub(super) fn tracer() -> Option<&'static dyn Observer> {
-    OBSERVER.get().copied().filter(|it| it.is_tracing())
+/// Makes the line only if the observer wants one for each call.
+pub(super) fn trace(line: impl FnOnce() -> String) {
+    if let Some(observer) = OBSERVER.get().filter(|it| it.is_tracing()) {
+        observer.trace(&line());
+    }
 }
 
 /// Who makes a call.
@@ -57,8 +59,9 @@ impl<'a> Caller<'a> {
         }
     }
 
-    /// Does `make`, and meanwhile lets the observer know that this call has not returned.
+    /// Traces the call, does `make`, and meanwhile lets the observer know that it has not returned.
     pub(super) fn observed<T>(self, call: &CudaCall, make: impl FnOnce() -> T) -> T {
+        trace(|| call.trace_line(self.instance, self.is_harness));
         let observer = OBSERVER.get();
         observer.inspect(|observer| observer.calling(Some(self.culprit(call))));
         let result = make();

@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
 pub use block::Block;
-use caller::tracer;
+use caller::trace;
 pub use caller::{Caller, Status, if_supported, observe};
 use direct::{Direct, Words};
 use ffi::Signature;
@@ -58,8 +58,12 @@ pub struct Executor {
 struct Bound {
     address: usize,
     parameters: &'static [(&'static str, Type)],
-    signature: Signature,
-    direct: Option<Direct>,
+    convention: Convention,
+}
+
+enum Convention {
+    Direct(Direct),
+    Ffi(Signature),
 }
 
 impl Executor {
@@ -87,8 +91,10 @@ impl Executor {
             Some(Box::new(Bound {
                 address,
                 parameters: entry.parameters,
-                signature: Signature::of(entry.parameters),
-                direct: Direct::of(entry.parameters),
+                convention: match Direct::of(entry.parameters) {
+                    Some(direct) => Convention::Direct(direct),
+                    None => Convention::Ffi(Signature::of(entry.parameters)),
+                },
             }))
         };
         self.bound[function.index()].get_or_init(bind).as_deref()
@@ -176,14 +182,12 @@ impl Executor {
             // SAFETY: planning has checked that the address was looked up for this signature.
             return unsafe { self.execute_at(bound, address, call, slots, caller) };
         };
-        let tracer = tracer();
-        tracer.inspect(|it| it.trace(&call.trace_line(Some(instance), false)));
         let code = slots.bits(&call.arguments[0]).unwrap_or(0) as i32;
         // SAFETY: planning allows `returns` only for the functions from an error's code to text.
         unsafe {
             let function = std::mem::transmute::<usize, unsafe extern "C" fn(i32) -> u64>(address);
             let text = caller.observed(call, || function(code));
-            tracer.inspect(|it| it.trace(&format!("  = {text:#x}")));
+            trace(|| format!("  = {text:#x}"));
             let mut saved = Saved::new(&[text]);
             saved.copy_text();
             slots.keep(id, saved);
@@ -201,49 +205,32 @@ impl Executor {
         slots: &mut Slots,
         caller: Caller,
     ) -> Result<(), CallError> {
+        thread_local! {
+            static FRAME: RefCell<Frame> = RefCell::default();
+        }
         assert_eq!(
             bound.parameters.len(),
             call.arguments.len(),
             "a call has the wrong number of arguments"
         );
-        let direct = bound.direct.as_ref();
-        let Some(words) = direct.and_then(|it| it.words(&call.arguments, slots)) else {
-            // SAFETY: the caller's promise.
-            return unsafe { self.execute_in_frame(bound, address, call, slots, caller) };
-        };
-        let tracer = tracer();
-        tracer.inspect(|it| it.trace(&call.trace_line(caller.instance, caller.is_harness)));
-        // SAFETY: the caller's promise, and the words are made for this signature.
-        let result = ErrorCode(caller.observed(call, || unsafe { words.call(address) }));
-        tracer.inspect(|it| it.trace(&result_line(result)));
-        outcome_of(result)
-    }
-
-    /// # Safety
-    /// As for [`Self::execute_at`].
-    unsafe fn execute_in_frame(
-        &self,
-        bound: &Bound,
-        address: usize,
-        call: &CudaCall,
-        slots: &mut Slots,
-        caller: Caller,
-    ) -> Result<(), CallError> {
-        thread_local! {
-            static FRAME: RefCell<Frame> = RefCell::default();
+        if let Convention::Direct(direct) = &bound.convention
+            && let Some(words) = direct.words(&call.arguments, slots)
+        {
+            // SAFETY: the caller's promise, and the words are made for this signature.
+            let result = ErrorCode(caller.observed(call, || unsafe { words.call(address) }));
+            trace(|| result_line(result));
+            return outcome_of(result);
         }
-        let tracer = tracer();
+        let attempt = |frame: &mut Frame| {
+            // SAFETY: the caller's promise, and the frame is filled for this signature.
+            ErrorCode(caller.observed(call, || unsafe {
+                match &bound.convention {
+                    Convention::Direct(_) => Words::of(frame).call(address),
+                    Convention::Ffi(signature) => signature.call(address, frame),
+                }
+            }))
+        };
         FRAME.with_borrow_mut(|frame| {
-            let attempt = |frame: &mut Frame| {
-                tracer.inspect(|it| it.trace(&call.trace_line(caller.instance, caller.is_harness)));
-                // SAFETY: the caller's promise, and the frame is filled for this signature.
-                ErrorCode(caller.observed(call, || unsafe {
-                    match bound.direct {
-                        Some(_) => Words::of(frame).call(address),
-                        None => bound.signature.call(address, frame),
-                    }
-                }))
-            };
             frame.fill(bound.parameters, &call.arguments, slots);
             let (result, unwritten) = if frame.has_results() {
                 let (outputs, poison) = (call.outputs(self.cuda), Poison::random());
@@ -263,7 +250,7 @@ impl Executor {
                 Some((name, _)) => Err(CallError::Unwritten(name.into())),
                 None => outcome_of(result),
             };
-            if let Some(tracer) = tracer {
+            trace(|| {
                 let shown = frame.results(outcome.is_ok()).map(|(slot, bits)| {
                     // Addresses and handles read best in hexadecimal, and counts in decimal.
                     match (slot.name(caller.instance), bits >> 32) {
@@ -271,8 +258,8 @@ impl Executor {
                         (name, _) => format!(", {name} is {bits:#x}"),
                     }
                 });
-                tracer.trace(&(result_line(result) + &String::from_iter(shown)));
-            }
+                result_line(result) + &String::from_iter(shown)
+            });
             frame.keep_results(outcome.is_ok(), slots);
             outcome
         })
