@@ -14,7 +14,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use table::{effects, gives_ownership, has_any, is_query};
+pub use table::{effects, gives_ownership, has_any, is_query, may_leave_something};
 
 use crate::spec::words::{CaptureMode, PoolKind, WaitUntil};
 

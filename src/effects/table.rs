@@ -25,6 +25,13 @@ pub fn is_query(function: Function) -> bool {
     has_any(function.name(), verbs)
 }
 
+/// Whether the function may make or change something that only a later call can undo. An export
+/// is a query, but may open a file descriptor.
+pub fn may_leave_something(function: Function) -> bool {
+    let name = function.name();
+    name.ends_with("ToShareableHandle") || !is_query(function) && !name.contains("Synchronize")
+}
+
 /// Whether the handles and addresses that the function gives back are the caller's to destroy.
 pub fn gives_ownership(function: Function) -> bool {
     let verbs = "Create|Alloc|Malloc|Reserve|Open|Import|Load|Clone|Instantiate|GraphAdd|\

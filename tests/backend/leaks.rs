@@ -44,28 +44,27 @@ fn a_kernel_with_variables_is_loaded_for_each_instance() {
 }
 
 #[test]
-fn a_case_that_stops_after_a_call_has_exported_a_descriptor_ends_its_worker() {
-    let sandbox = Sandbox::with_spec(
-        "
-        matrix: {api: [driver], cuda: [13], ptds: [off]}
-        cases:
-          - name: stops
-            steps:
-              - create: {name: p, size: granularity, shareable: true}
-              - call:
-                  function: cuMemExportToShareableHandle
-                  args: [{save: file, as: i32}, p, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0]
-              - expect: {value: file, is: -1}
-              - call: cuCtxSynchronize
-          - {name: next, steps: [sync: default]}",
-    );
-    let options = r#"--repeat 2 --wrap "sh -c 'echo >> started; exec \"$@\"' --""#;
-    on_stand_in(
-        &sandbox,
-        "STAND_IN_VIRTUAL_MEMORY=1",
-        &format!("run {options}"),
-    )
-    .exits(1);
-    assert_eq!(record(&sandbox, "stops")["verdict"], "mismatch");
-    assert_eq!(sandbox.read("started").lines().count(), 2);
+fn a_case_that_stops_between_calls_ends_its_worker_only_if_they_may_have_left_something() {
+    let workers = |call: &str| {
+        let sandbox = Sandbox::with_spec(&format!(
+            "
+            matrix: {{api: [driver], cuda: [13], ptds: [off]}}
+            cases:
+              - name: stops
+                steps:
+                  - create: {{name: p, size: granularity, shareable: true}}
+                  - call: {call}
+                  - call: {{function: cuDeviceGetCount, args: [{{save: devices}}]}}
+                  - expect: {{value: devices, is: 0}}
+                  - call: cuCtxSynchronize
+              - {{name: next, steps: [sync: default]}}"
+        ));
+        let run = r#"run --repeat 2 --wrap "sh -c 'echo >> started; exec \"$@\"' --""#;
+        on_stand_in(&sandbox, "STAND_IN_VIRTUAL_MEMORY=1", run).exits(1);
+        assert_eq!(record(&sandbox, "stops")["verdict"], "mismatch");
+        sandbox.read("started").lines().count()
+    };
+    let export = "{function: cuMemExportToShareableHandle, \
+                  args: [{save: file, as: i32}, p, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0]}";
+    assert_eq!([workers(export), workers("cuCtxSynchronize")], [2, 1]);
 }

@@ -10,7 +10,7 @@ use crate::catalogue::names::{CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
 use crate::cuda::executor::Slots;
 use crate::cuda::harness::{Harness, Holds, Load, Storage};
 use crate::cuda::kernels::{Handles, Images};
-use crate::effects::is_query;
+use crate::effects::may_leave_something;
 use crate::exec::{FailedCall, Reply};
 use crate::plan::{
     BufferId, Data, Export, Instance, Op, ProcessId, Region, Step, StreamId, ThreadId,
@@ -69,7 +69,7 @@ impl RunState {
 /// The `call` steps so far. Teardown does not know what they made or changed.
 #[derive(Default)]
 pub struct RawCalls {
-    /// Some call that is more than a query has succeeded.
+    /// Some call that may leave something behind has succeeded.
     changed_something: bool,
     /// How many calls have had the result that their step wants.
     passed: usize,
@@ -78,9 +78,7 @@ pub struct RawCalls {
 impl RawCalls {
     pub(super) fn note(&mut self, step: &Step, succeeded: bool, passed: bool) {
         if let Op::Raw(call) = &step.op {
-            // An export leaves its memory alone, as a query does, but may open a file descriptor.
-            let opens = call.function.name().ends_with("ToShareableHandle");
-            self.changed_something |= succeeded && (opens || !is_query(call.function));
+            self.changed_something |= succeeded && may_leave_something(call.function);
             self.passed += usize::from(passed);
         }
     }
