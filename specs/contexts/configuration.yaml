@@ -35,6 +35,8 @@ kernels:
 x-functions:
   - &get-limit {runtime: cudaDeviceGetLimit, driver: cuCtxGetLimit}
   - &get-cache {runtime: cudaDeviceGetCacheConfig, driver: cuCtxGetCacheConfig}
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+x-one-queue: &one-queue {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 cases:
   - name: limits-start-with-room
     about: A new context has a stack for each thread, a buffer for `printf` and a heap of 8 MiB.
@@ -67,6 +69,7 @@ cases:
     tags: [observed]
     requires: compute_capability >= 70
     matrix: {api: [driver], cuda: [12]}
+    env: *one-queue
     steps:
       - context: other
       - call: {function: cuCtxSetLimit, args: [stack, 2KiB]}
@@ -108,6 +111,7 @@ cases:
       a null result, as guards in C++ libraries do, until the stack is empty.
     tags: [observed]
     matrix: {api: [driver], cuda: [12]}
+    env: *one-queue
     steps:
       - call: {function: cuDevicePrimaryCtxSetFlags, args: [device, CU_CTX_SCHED_YIELD]}
       - call: {function: cuDevicePrimaryCtxGetState, args: [device, {save: first}, {save: active}]}

@@ -66,6 +66,8 @@ cases:
     about: A push covers the current context, a set replaces only the top, and a pop uncovers what was beneath.
     source: CUDA Driver API, cuCtxPushCurrent, cuCtxSetCurrent and cuCtxPopCurrent
     matrix: {cuda: [12]}
+    # One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+    env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}
     steps:
       - context: other
       - call: {function: cuCtxGetCurrent, args: [{save: first}]}

@@ -3,6 +3,8 @@
 about: Each thread has a stack of current contexts.
 tags: [call]
 matrix: {api: [driver], cuda: [12], ptds: [off]}
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 cases:
   - name: create-pushes-and-destroy-and-null-pop
     about: >-

@@ -13,11 +13,14 @@ x-setup: &setup
         - copy: {from: scratch, to: got, size: 1KiB}
         - free: scratch
   - instantiate: {name: x, graph: g}
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+x-one-queue: &one-queue {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 cases:
   - name: counters-follow-launch-and-trim
     about: Memory is taken at the launch and kept until a trim, and the high-water marks last until they are reset.
     tags: [observed]
     matrix: {api: [runtime], cuda: [12], ptds: [off]}
+    env: *one-queue
     steps:
       - *setup
       - launch: {graph: x, stream: s}
@@ -32,6 +35,7 @@ cases:
     about: The marks are at least what a launch allocated, whatever has been given back since.
     source: CUDA Runtime API, cudaDeviceGetGraphMemAttribute
     matrix: {api: [runtime], cuda: [13], ptds: [off]}
+    env: *one-queue
     steps:
       - *setup
       - launch: {graph: x, stream: s}
@@ -43,6 +47,7 @@ cases:
     about: Instantiation reserves nothing, an upload backs the allocations ahead of the launch, and a trim undoes that.
     tags: [observed]
     matrix: {api: [driver], cuda: [12], ptds: [on]}
+    env: *one-queue
     steps:
       - *setup
       - expect: {pool: graph_memory, reserved: 0}

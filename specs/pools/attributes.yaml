@@ -8,6 +8,8 @@ x-defaults: &defaults
   reuse_follow_event_dependencies: true
   reuse_allow_opportunistic: true
   reuse_allow_internal_dependencies: true
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+x-one-queue: &one-queue {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 cases:
   - name: new-pool-has-the-documented-defaults
     about: A new pool keeps nothing at a sync, has every reuse policy on, and has handed nothing out.
@@ -71,6 +73,7 @@ cases:
     about: The default pool has the settings of a new one, and is where allocations that name no pool come from.
     source: CUDA Runtime API, cudaMallocAsync and cudaMemPoolGetAttribute
     matrix: {api: [runtime], cuda: [12], ptds: [off]}
+    env: *one-queue
     steps: &default-pool-starts-with-the-defaults-and-counts
       - expect: {pool: default_pool, <<: *defaults, used: 0}
       - alloc: {name: a, size: 1MiB, stream: default}
@@ -84,6 +87,7 @@ cases:
     about: NVIDIA's default pool does not round a megabyte up, and is empty after a sync.
     tags: [observed]
     matrix: {api: [runtime], cuda: [12], ptds: [off]}
+    env: *one-queue
     steps:
       - *default-pool-starts-with-the-defaults-and-counts
       - expect: {pool: default_pool, used_high: 1MiB, reserved: 0}
@@ -92,6 +96,7 @@ cases:
     about: With the highest threshold the default pool keeps its memory over a sync.
     source: CUDA C++ Programming Guide, Stream Ordered Memory Allocator, Physical Page Caching Behavior
     matrix: {api: [driver], cuda: [12], ptds: [on]}
+    env: *one-queue
     steps: &default-pool-takes-a-threshold
       - configure: {pool: default_pool, release_threshold: unlimited}
       - alloc: {name: a, size: 1MiB, stream: default}
@@ -103,6 +108,7 @@ cases:
     about: A trim of NVIDIA's default pool gives back all that the threshold kept.
     tags: [observed]
     matrix: {api: [driver], cuda: [12], ptds: [on]}
+    env: *one-queue
     steps:
       - *default-pool-takes-a-threshold
       - trim: default_pool

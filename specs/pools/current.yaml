@@ -4,6 +4,8 @@ source: CUDA Driver API, cuDeviceSetMemPool, cuDeviceGetMemPool and cuMemPoolDes
 tags: [call]
 # Each instance gets a fresh process.
 matrix: {cuda: [12], ptds: [off]}
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 x-get: &get {call: {function: {runtime: cudaDeviceGetMemPool, driver: cuDeviceGetMemPool}, args: [{save: current}, device]}}
 cases:
   - name: allocations-follow-the-current-pool

@@ -2,6 +2,8 @@
 about: Which pool is current, who may reach it, and which one an address came from.
 tags: [call]
 matrix: {ptds: [off]}
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+x-one-queue: &one-queue {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 cases:
   - name: pool-is-accessible-from-its-device
     about: By default the device that a pool lies on may read and write its memory.
@@ -33,6 +35,7 @@ cases:
     about: A pool can be made current without becoming the default. Destroying it makes the default current again.
     source: CUDA Runtime API, cudaMemSetMemPool, cudaMemGetMemPool, cudaMemGetDefaultMemPool and cudaMemPoolDestroy
     matrix: {cuda: [13]}
+    env: *one-queue
     steps:
       - pool: {name: p, max_size: 32MiB}
       - call:
@@ -77,6 +80,7 @@ cases:
     source: CUDA Runtime API, cudaMemSetMemPool
     requires: attr.concurrent_managed_access
     matrix: {cuda: [13]}
+    env: *one-queue
     steps:
       - pool: {name: p, max_size: 32MiB}
       - call:

@@ -56,6 +56,8 @@ cases:
     tags: [observed]
     requires: compute_capability >= 70
     matrix: {api: [runtime]}
+    # One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+    env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}
     steps:
       - call: {function: cudaGetDeviceCount, args: [{save: devices}]}
       - call: {function: cudaGetDeviceProperties, args: [{save: props}, device]}

@@ -4,6 +4,8 @@ about: The libraries of a process share a device's primary context, by counting 
 tags: [call]
 bare: true
 matrix: {api: [driver], cuda: [12], ptds: [off]}
+# One hardware queue halves the cost of a fresh process, and work on one stream needs no more.
+env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}
 x-steps:
   - &retain {call: {function: cuDevicePrimaryCtxRetain, args: [{save: primary}, device]}}
   - &release {call: {function: cuDevicePrimaryCtxRelease, args: [device]}}

@@ -158,7 +158,8 @@ cases:
   - name: texture-without-a-view-has-none-to-report
     about: Asking for the view of a texture that was made with none is an error.
     source: CUDA Driver API, cuTexObjectGetResourceViewDesc
-    matrix: {api: [driver]}
+    # One instance, since the failure leaves the texture behind, and so ends its worker.
+    matrix: {api: [driver], cuda: [12]}
     xfail: {type: cuda_error, error: none, backend: gpu, strict: false, reason: The call succeeds and writes nothing.}
     steps:
       - *bytes
