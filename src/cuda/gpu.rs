@@ -33,8 +33,6 @@ pub struct Gpu {
     anchors: Anchors,
     holds: Holds,
     launches_block: bool,
-    /// Whether streams run one at a time. That is found out before the first disturbed run.
-    is_serial: bool,
     /// The test and the load are made when first needed, if the driver supports them.
     hold_test: Option<Option<HoldTest>>,
     load: Option<Option<Load>>,
@@ -70,7 +68,6 @@ impl Installation {
             apis: BTreeMap::new(),
             anchors: Anchors::default(),
             launches_block: blocking.trim().parse::<i64>().is_ok_and(|value| value != 0),
-            is_serial: false,
             hold_test: None,
             load: None,
             offered: None,
@@ -302,9 +299,8 @@ impl Device for Gpu {
 
     /// A driver that lacks what a disturbance needs runs the instance undisturbed.
     fn prepare_to_disturb(&mut self) -> Result<(), Refusal> {
-        let test = self.hold_test()?;
-        self.is_serial = self.launches_block || test.is_some_and(|test| test.stops_other_streams);
         if self.load.is_none() {
+            if_supported(self.kernels.built_in(&self.harness, BuiltIn::Delay))?;
             let driver = &self.harness.driver;
             let tried =
                 Load::new(driver).and_then(|load| load.start(driver, true, 1).map(|()| load));
@@ -355,7 +351,6 @@ impl Device for Gpu {
             has_leaked: running.state.raw_calls.have_leaked(instance, self.process),
             caveat: running.api.caveat.clone().or(self.harness.caveat()),
             bytes_came_late: running.state.bytes_came_late,
-            is_serial: self.is_serial,
         };
         if sticky.is_some() || teardown.has_leaked {
             // CUDA may still use host memory and callbacks' data, so those must stay.
@@ -363,6 +358,11 @@ impl Device for Gpu {
             std::mem::forget(running);
         }
         teardown
+    }
+
+    fn is_serial(&mut self) -> bool {
+        self.launches_block
+            || matches!(self.hold_test(), Ok(Some(test)) if test.stops_other_streams)
     }
 
     fn sharing(&mut self) -> Option<&mut dyn Sharing> {

@@ -32,6 +32,12 @@ pub trait Device {
     /// Releases whatever the steps left behind, however far they got.
     fn end(&mut self, instance: &Instance) -> Teardown;
 
+    /// Whether it runs one stream's work at a time. Finding that it does takes a second, and must
+    /// happen between instances.
+    fn is_serial(&mut self) -> bool {
+        false
+    }
+
     /// A GPU takes only the steps of one process, and has this. The model takes them all.
     fn sharing(&mut self) -> Option<&mut dyn Sharing> {
         None
@@ -187,8 +193,6 @@ pub struct Teardown {
     pub caveat: Option<String>,
     /// A buffer that an expectation found wrong was right once all work had finished.
     pub bytes_came_late: bool,
-    /// The device was found to run one stream's work at a time.
-    pub is_serial: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -29,7 +29,7 @@ pub struct TrialResult {
     pub finding: Option<Finding>,
     /// Something that weakens the result without changing it.
     pub caveat: Option<String>,
-    /// The device was found to run one stream's work at a time.
+    /// A perturbed control passed, and the device runs one stream's work at a time.
     pub is_serial: bool,
 }
 
@@ -112,10 +112,15 @@ impl LocalDevice<'_> {
         match result {
             Ok(outcome) => {
                 self.is_broken |= outcome.teardown.sticky.is_some() || outcome.teardown.has_leaked;
+                let finding = Finding::of(&instance, &outcome);
+                let has_escaped = matches!(trial.variant, Variant::Control(_))
+                    && trial.perturbation.is_some()
+                    && finding.is_none()
+                    && !self.is_broken;
                 TrialResult {
-                    finding: Finding::of(&instance, &outcome),
+                    finding,
                     caveat: outcome.teardown.caveat,
-                    is_serial: outcome.teardown.is_serial,
+                    is_serial: has_escaped && self.device.is_serial(),
                 }
             }
             Err(finding) => {

@@ -104,6 +104,14 @@ fn on_one_queue_a_control_that_cannot_fail_gets_three_attempts() {
 }
 
 #[test]
+fn a_perturbed_run_that_has_no_control_does_not_wait_for_a_trial_hold() {
+    let spec = "{matrix: {api: [driver], cuda: [13]}, cases: [{name: a, steps: [sync: default]}]}";
+    let variables = "STAND_IN_KERNELS=1 STAND_IN_GAPS=one-queue";
+    let run = on_stand_in(&Sandbox::with_spec(spec), variables, "--perturb --trace").exits(0);
+    assert!(run.stdout.contains("cuLibraryLoadData(") && !run.stdout.contains("cuLaunchKernel("));
+}
+
+#[test]
 fn holds_give_up_sooner_once_two_have_even_in_a_new_worker() {
     let spec = "
         matrix: {api: [driver], cuda: [13], ptds: [on]}

@@ -5,8 +5,8 @@ use crate::calls::{BuiltIn, KernelRef, Value};
 use crate::plan::{Disturbance, Step};
 
 impl Run<'_> {
-    /// A disturbance that fails is left out. Its functions worked in `prepare_to_disturb`, so the
-    /// cause is the case's own state, and if that matters, the step's call fails too.
+    /// A disturbance that fails is left out. If the cause matters to the case, the step's own call
+    /// fails too.
     pub(super) fn disturb(&mut self, step: &Step, disturbance: Disturbance) {
         match disturbance {
             Disturbance::Delay {
