@@ -148,9 +148,9 @@ cases:
       - expect: {buffer: got, equals: {u32: [33, 36, 39, 42]}}
 
   - name: node-reports-a-registered-kernel
-    about: A node of a registered kernel gives back its shape.
+    about: A node of a registered kernel gives back its shape, and an address that stands for that kernel.
     source: CUDA Runtime API, cudaGraphKernelNodeGetParams
-    matrix: {cuda: [12], ptds: [off]}
+    matrix: {ptds: [off]}
     steps:
       - *setup
       - graph: {name: g, nodes: []}
@@ -164,6 +164,8 @@ cases:
             - {func: *kernel, gridDim: {x: 1, y: 2, z: 3}, blockDim: {x: 4, y: 1, z: 1}, kernelParams: [{out: got}]}
       - call: {function: cudaGraphKernelNodeGetParams, args: [node, {save: found}]}
       - expect: {that: found.gridDim.y == 2 and found.gridDim.z == 3 and found.blockDim.x == 4}
+      - call: {function: cudaFuncGetAttributes, args: [{save: attributes}, found.func]}
+      - expect: {value: attributes.maxThreadsPerBlock, is: {at_least: 4}}
 
   - name: kernels-address-gives-its-name
     about: The runtime knows the name of a kernel that a program registered.

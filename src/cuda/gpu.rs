@@ -8,7 +8,7 @@ use super::api::StartedApi;
 use super::executor::{Executor, Status, if_supported};
 use super::harness::{Anchors, HOLD_GAVE_UP, Harness, HoldTest, Holds, Load};
 use super::instance::{Calling, HostThread, Run, RunState};
-use super::kernels::{Images, Kernels};
+use super::kernels::{Images, Kernels, has_too_many_symbols};
 use super::loading::Installation;
 use super::options::Unavailable;
 use crate::calls::{BuiltIn, KernelRef, LoweredInstance, Slot};
@@ -348,7 +348,8 @@ impl Device for Gpu {
             failed: stopped
                 .filter(|_| !is_fault)
                 .or(running.state.failed_release.take()),
-            has_leaked: running.state.raw_calls.have_leaked(instance, self.process),
+            has_leaked: running.state.raw_calls.have_leaked(instance, self.process)
+                || has_too_many_symbols(),
             caveat: running.api.caveat.clone().or(self.harness.caveat()),
             bytes_came_late: running.state.bytes_came_late,
         };

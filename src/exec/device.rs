@@ -186,8 +186,8 @@ pub struct Teardown {
     pub sticky: Option<ErrorCode>,
     /// The first call of the teardown that failed and should not have.
     pub failed: Option<Box<FailedCall>>,
-    /// The instance stopped between two `call` steps, and teardown cannot release what those made.
-    /// The process must run nothing more.
+    /// Teardown cannot release what was made, as when the instance stopped between two `call`
+    /// steps. The process must run nothing more.
     pub has_leaked: bool,
     /// What a reader should know about this run, even if it passed.
     pub caveat: Option<String>,

@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 use super::compiler::Compiler;
 use super::fatbin::fatbin;
 use super::module::terminated;
-use super::symbols::Registration;
+use super::symbols::register;
 use crate::calls::Value::{Address, Out};
 use crate::calls::{LoweredInstance, Slot, Value, values};
 use crate::catalogue::names::*;
@@ -24,7 +24,6 @@ use crate::spec::words::{ElementType, Keyword};
 pub struct Images {
     blocks: Vec<Block>,
     files: Vec<NamedTempFile>,
-    registrations: Vec<Registration>,
 }
 
 impl Images {
@@ -70,9 +69,7 @@ impl Images {
         for id in with_symbols {
             let harness = harness.expect("planning gives a bare case no symbols");
             let binary = compiler.binary(instance, id)?;
-            let registration =
-                Registration::new(&harness.installation, instance, id, binary, slots)?;
-            images.registrations.push(registration);
+            register(&harness.installation, instance, id, binary, slots)?;
         }
         Ok(images)
     }

@@ -17,3 +17,4 @@ pub use compiler::Compiler;
 pub use images::Images;
 pub use module::Handles;
 pub use nvrtc::Nvrtc;
+pub use symbols::has_too_many_symbols;

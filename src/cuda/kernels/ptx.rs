@@ -22,6 +22,12 @@ impl Entry {
     }
 }
 
+pub struct Variable<'a> {
+    pub name: &'a str,
+    pub size: usize,
+    pub is_constant: bool,
+}
+
 /// Whether the module declares memory that outlasts a launch.
 pub fn has_variables(ptx: &str) -> bool {
     // In an instruction, such as `ld.global.u32`, a letter comes before the state space.
@@ -29,19 +35,25 @@ pub fn has_variables(ptx: &str) -> bool {
     pattern.is_match(ptx)
 }
 
-/// The size of a variable that is not managed, and whether it is in constant memory.
-pub fn variable(ptx: &str, name: &str) -> Option<(usize, bool)> {
-    let name = regex::escape(name);
-    let pattern = format!(
-        r"\.(global|const)\s+(?:\.align\s+[0-9]+\s+)?\.[busf]([0-9]+)\s+{name}\s*(?:\[([0-9]+)\]\s*)?[=;]"
-    );
-    let found = Regex::new(&pattern).ok()?.captures(ptx)?;
-    let number = |group| {
-        found
-            .get(group)
-            .map_or(Some(1), |it| it.as_str().parse::<usize>().ok())
-    };
-    Some((number(2)? / 8 * number(3)?, &found[1] == "const"))
+/// The variables that are not managed.
+pub fn variables(ptx: &str) -> impl Iterator<Item = Variable<'_>> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        let space = r"\.(global|const)\s+(?:\.align\s+[0-9]+\s+)?";
+        let rest = r"\.[busf]([0-9]+)\s+([\w$]+)\s*(?:\[([0-9]+)\]\s*)?[=;]";
+        Regex::new(&[space, rest].concat()).expect("the pattern is fixed")
+    });
+    PATTERN.captures_iter(ptx).filter_map(|found| {
+        let number = |group| {
+            found
+                .get(group)
+                .map_or(Some(1), |it| it.as_str().parse::<usize>().ok())
+        };
+        Some(Variable {
+            name: found.get(3)?.as_str(),
+            size: number(2)? / 8 * number(4)?,
+            is_constant: &found[1] == "const",
+        })
+    })
 }
 
 /// Whether the entry's own body names an `extern __shared__` array.
@@ -140,8 +152,8 @@ mod tests {
     fn a_variable_has_a_size_and_a_space() {
         let ptx = ".global .align 4 .b8 table[16] = {1};\n.const .align 8 .f64 tab;\n\
             .global .attribute(.managed) .align 4 .u32 both;\nld.global.u32 %r1, [other];";
-        let found = ["table", "tab", "both", "other"].map(|name| variable(ptx, name));
-        assert_eq!(found, [Some((16, false)), Some((8, true)), None, None]);
+        let found = Vec::from_iter(variables(ptx).map(|it| (it.name, it.size, it.is_constant)));
+        assert_eq!(found, [("table", 16, false), ("tab", 8, true)]);
     }
 
     #[test]
