@@ -29,13 +29,14 @@ STAND_IN = {
 }
 
 # Doing nothing is safe in any case. cuspec stops at a result that was never written, before
-# anything uses it; what is not freed only leaks; and work that is left out touches nothing.
+# anything uses it; what is not freed only leaks; work that is left out touches nothing; and the
+# suite reads a limit back before a kernel needs it.
 HARMLESS = re.compile(
     r"Get|Occupancy|Enumerate|IsLoaded|IsCapturing|Export|Import|Logs|AsyncNotification"
     r"|Create|Alloc|Load|Clone|Instantiate|GraphAdd\w*Node$|Link(Add|Complete)|MapEncode"
     r"|Destroy$|PrimaryCtxRe[ls]|Unload|Free|MemRelease|Trim|UserObject|Profiler|SetMemPool|Discard"
     r"|SetCacheConfig|LaunchKernelEx|LaunchCooperative|GraphUpload|SetGraphMemAttribute"
-    r"|Memcpy(Ato|[DH]toA)"
+    r"|SetLimit|Memcpy(Ato|[DH]toA)"
 )
 # Any other function may leave work unordered, or with its old arguments. That gives only wrong
 # bytes, unless the case has memory that comes and goes, a loop, a wait for a word, a descriptor
